@@ -1,0 +1,64 @@
+"""A ReLU network whose inputs can be gated."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from minigate.autograd import Array, Operand, Rule, Tensor, op, relu
+
+
+@op()
+def dense(X: Array, weights: Array, bias: Array) -> Rule:
+    """`X @ weights + bias`, for a matrix X and one bias for each output."""
+    y = X.dot(weights)
+    y += bias
+    return y, (
+        lambda g: g.dot(weights.T),
+        lambda g: X.T.dot(g),
+        lambda g: np.ones(len(g), g.dtype).dot(g),  # The sum over rows, three times as fast.
+    )
+
+
+@op()
+def scale_rows(matrix: Array, factors: Array) -> Rule:
+    """Multiply each row by its factor. With fewer factors than rows, each takes an equal run."""
+    runs, column = matrix.reshape(len(factors), -1), factors[:, None]
+    return (runs * column).reshape(matrix.shape), (
+        lambda g: (g.reshape(runs.shape) * column).reshape(matrix.shape),
+        lambda g: np.vecdot(g.reshape(runs.shape), runs),
+    )
+
+
+class MLP:
+    """Dense layers with ReLU between them. Call it as `model(X, z)`, with a z for each input."""
+
+    def __init__(
+        self,
+        inputs: int,
+        hidden: Sequence[int] = (64, 32),
+        outputs: int = 1,
+        random_state: int | np.random.Generator | None = None,
+    ):
+        rng = np.random.default_rng(random_state)
+        shapes = list(pairwise([inputs, *hidden, outputs]))
+        self.weights = [
+            Tensor(rng.standard_normal(shape) * math.sqrt(2 / shape[0]), requires_grad=True)
+            for shape in shapes
+        ]
+        self.biases = [Tensor(np.zeros(width), requires_grad=True) for _, width in shapes]
+
+    def parameters(self) -> list[Tensor]:
+        return [*self.weights, *self.biases]
+
+    def __call__(self, X: Operand, z: Operand | None = None) -> Tensor:
+        # Gating the weights gives the same result as gating X, and needs no gradient for X.
+        first = self.weights[0] if z is None else scale_rows(self.weights[0], z)
+        return self.after_first(dense(X, first, self.biases[0]))
+
+    def after_first(self, activations: Tensor) -> Tensor:
+        """The rest of the network, from the output of its first dense layer."""
+        for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
+            activations = dense(relu(activations), weights, bias)
+        return activations

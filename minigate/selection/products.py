@@ -1,0 +1,65 @@
+"""The scan for columns that matter only as a product."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from minigate.autograd import Array
+
+from .surprise import TINY, chi_square, surprise
+
+TILE_WORK = 2e6  # What one round of NumPy calls costs, counted in multiplications.
+_TILE = 96
+_RECHECKED = 100
+
+
+def products(features: Array, known: int, parts: Array, factors: int, work: float) -> Array:
+    """For each feature, the surprise of its best product of `factors` features.
+
+    Products are tried from the first features on, until `work` multiplications are spent.
+    Those among the first `known` features alone are skipped.
+    """
+    best = np.full(len(features), -np.inf)
+    for part in parts:
+        found, tests = _largest(features, known, part, factors, work / len(parts))
+        if not tests:
+            continue
+        terms = features[found].prod(axis=1)
+        # A product's long tail would swell its own divisor, and hide a real effect.
+        terms = np.tanh(terms / (terms.std(axis=1, keepdims=True) + TINY))
+        terms -= terms.mean(axis=1, keepdims=True)
+        squares = terms**2
+        statistic = chi_square(terms @ part, squares @ part**2, squares.sum(axis=1))
+        np.maximum.at(best, found, surprise(statistic, 1, tests * len(parts))[:, None])
+    return best
+
+
+def _largest(
+    features: Array, known: int, part: Array, factors: int, work: float
+) -> tuple[Array, int]:
+    """The sets of features with the largest |Σ part·product|, and how many were tried."""
+    count, rows = features.shape
+    found, sizes, tests = [np.empty((0, factors), np.intp)], [np.empty(0)], 0
+    for anchors, lefts in _tiles(count, factors):
+        first_right = max(lefts[0] + 1, known)
+        if work <= 0 or known >= count:
+            break
+        weights = part * features[list(anchors)].prod(axis=0)
+        sums = np.abs((features[lefts] * weights) @ features[first_right:].T)
+        overlap = np.arange(first_right, lefts[-1] + 1)
+        sums[:, : len(overlap)] *= lefts[:, None] < overlap  # Each set once, and no squares.
+        tile = np.empty((len(lefts), factors), np.intp)
+        tile[:, :-2], tile[:, -2], tile[:, -1] = anchors, lefts, first_right + sums.argmax(axis=1)
+        found.append(tile)
+        sizes.append(sums.max(axis=1))
+        tests += sums.size
+        work -= (sums.size + 40 * len(lefts)) * rows + TILE_WORK
+    return np.concatenate(found)[np.argsort(-np.concatenate(sizes))[:_RECHECKED]], tests
+
+
+def _tiles(count: int, factors: int) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """Fix all factors but two. One matrix product pairs a run of features with all later ones."""
+    for anchors in combinations(range(count - 2), factors - 2):
+        for first in range(anchors[-1] + 1 if anchors else 0, count - 1, _TILE):
+            yield anchors, np.arange(first, min(first + _TILE, count - 1))

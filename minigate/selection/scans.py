@@ -1,0 +1,135 @@
+"""Cheap tests of every column against a residual, by matrix products alone.
+
+Each scan gives each column a surprise (see surprise.py). `parts` is a residual's `directions`.
+"""
+
+import math
+
+import numpy as np
+
+from minigate.autograd import Array
+
+from .problem import Problem
+from .products import TILE_WORK, products
+from .scaling import blocks
+from .surprise import TINY, chi_square, directions, surprise
+
+_LINEAR_PARTS = 32
+_CURVED_PARTS = 4  # Other scans cost a pass over the table for each part, so they take fewer.
+
+
+def quick(problem: Problem, residual: Array, known: Array, work: float) -> Array:
+    """One row of surprises each for slopes, shapes and pairs, beside the `known` columns."""
+    parts = directions(residual, _LINEAR_PARTS)
+    surprises = np.full((3, problem.columns), -np.inf)
+    if not len(parts):
+        return surprises
+    surprises[0] = slopes(problem, parts, known)
+    surprises[1] = shapes(problem, parts[:_CURVED_PARTS])
+    surprises[:, known] = -np.inf
+
+    columns = unique(known, by_promise(surprises))
+    bends = math.sqrt(2) * problem.curves(known, range(2, 5)).reshape(-1, problem.rows)
+    features = np.concatenate([bends, problem.values[columns]])
+    found = products(features, len(bends) + len(known), parts[:_CURVED_PARTS], 2, work)
+    np.maximum.at(surprises[2], np.concatenate([known.repeat(3), columns]), found)
+    return surprises
+
+
+def deep(problem: Problem, residual: Array, known: Array, ranking: Array, work: float) -> Array:
+    """Each column's best surprise in pairs of curves, and in products of up to five columns."""
+    parts, columns = directions(residual, _CURVED_PARTS), unique(known, ranking)
+    best = np.full(problem.columns, -np.inf)
+
+    affordable = int(math.sqrt(2 * work / problem.rows))  # Features, if all are to be paired.
+    waves = min(max(affordable // problem.columns, 4), 8)
+    curves = problem.curves(columns[:affordable], range(1, waves + 1)).reshape(-1, problem.rows)
+    found = products(curves, waves * len(known), parts, 2, work)
+    best[: len(found) // waves] = found.reshape(-1, waves).max(axis=1)
+
+    values = problem.values[columns]
+    for factors in range(2, 6):
+        if factors <= 3 or math.comb(problem.columns, factors - 2) * TILE_WORK <= work:
+            best = np.maximum(best, products(values, len(known), parts, factors, work))
+    return best[np.argsort(columns)]
+
+
+def by_promise(surprises: Array) -> Array:
+    """The columns, most surprising first."""
+    return np.argsort(-surprises.max(axis=0), kind="stable")
+
+
+def unique(*lists: Array) -> Array:
+    """Each column once, in order of first appearance."""
+    joined = np.concatenate(lists)
+    return joined[np.sort(np.unique(joined, return_index=True)[1])]
+
+
+def slopes(problem: Problem, parts: Array, known: Array) -> Array:
+    """The straight-line effect of what each column adds to the known ones."""
+    basis = np.linalg.qr(problem.values[known[: problem.rows // 2]].T).Q
+    weights = np.vstack([parts**2, np.ones_like(parts[0])]).T
+    floor = 1e-6 * problem.rows  # What is left of an exact copy is rounding error.
+    total = np.empty(problem.columns)
+    for block in blocks(problem.columns, problem.rows):
+        added = problem.values[block] - (problem.values[block] @ basis).dot(basis.T)
+        sums = added @ parts.T
+        squares = np.square(added, out=added) @ weights
+        total[block] = chi_square(sums, squares[:, :-1], squares[:, -1:] + floor).sum(axis=1)
+    return surprise(total, len(parts), problem.columns)
+
+
+def joint_slopes(problem: Problem, columns: Array) -> Array:
+    """The straight-line effect on the target of each of these columns, beside the others."""
+    if len(columns) >= problem.rows / 2:
+        return np.full(len(columns), -np.inf)
+    values = problem.values[columns].astype(np.float64)
+    parts = directions(problem.target, _LINEAR_PARTS)
+    inverse = np.linalg.inv(values @ values.T + 1e-6 * problem.rows * np.eye(len(columns)))
+    coefficients = inverse @ (values @ parts.T)
+    gain = coefficients**2 / np.diag(inverse)[:, None]
+    left = np.square(parts - coefficients.T @ values).sum(axis=1)
+    statistic = (problem.rows - len(columns)) * gain / (gain + left + TINY)
+    return surprise(statistic.sum(axis=1), len(parts), problem.columns)
+
+
+def shapes(problem: Problem, parts: Array) -> Array:
+    """Curves, steps and spikes in the residual, when the rows are sorted by each column."""
+    waves = min(24, max(1, problem.rows // 12))
+    basis = _shape_basis(problem.rows, waves)
+    squared = basis**2
+    scores = np.zeros((problem.columns, basis.shape[1]), np.float32)
+    echoes = np.zeros(problem.columns)
+    for block in blocks(problem.columns, problem.rows):
+        order = problem.order[block].astype(np.intp)
+        for part in parts:
+            along = part.take(order)
+            echoes[block] += np.vecdot(along[:, 2:], along[:, 1:-1] + along[:, :-2])
+            sums = along @ basis
+            scores[block] += chi_square(sums, np.square(along, out=along) @ squared, 1.0)
+
+    single = surprise(scores.max(axis=1), len(parts), scores.size)
+    counts = np.unique(np.minimum([2, 4, 8, 14, 24], waves))
+    running = scores[:, :waves].cumsum(axis=1)[:, counts - 1]
+    summed = surprise(running, counts * len(parts), running.size).max(axis=1)
+    # Effects too fine for any curve, such as coded categories, make neighbours in the order agree.
+    # A few large residuals that happen to meet would too, so long tails count against it.
+    variance = 2 * problem.rows * np.maximum(1, np.mean(parts**4, axis=1) / 3).sum()
+    fine = surprise(np.maximum(echoes, 0) ** 2 / variance, 1, problem.columns)
+    return np.asarray(np.max([single, summed, fine], axis=0))
+
+
+def _shape_basis(rows: int, waves: int) -> Array:
+    """Functions of a row's place in the order, of unit length: cosines first, then windows."""
+    place = (np.arange(rows, dtype=np.float32) + 0.5) / rows
+    functions = [np.cos(np.pi * j * place) for j in range(1, waves + 1)]
+    for share in (1 / 64, 1 / 32, 1 / 16, 1 / 8):
+        if share * rows >= 8:
+            functions += [place < share, place > 1 - share]
+    for width in (1 / 4, 1 / 10, 1 / 24):
+        if width * rows >= 12:
+            centres = np.arange(width, 1 - width / 2, width / 2, dtype=np.float32)
+            functions += list(np.abs(place - centres[:, None]) < width / 2)
+    basis = np.array(functions, np.float32)
+    basis -= basis.mean(axis=1, keepdims=True)
+    return np.asarray(basis.T / np.sqrt(np.vecdot(basis, basis)))

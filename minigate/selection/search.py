@@ -1,0 +1,200 @@
+"""The search for the best k columns: scans nominate columns, and races decide among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.nn import Gate
+
+from . import scans
+from .evidence import PROVEN, Evidence, nominees
+from .finish import Finish
+from .plan import Course, Plan
+from .problem import Problem, prepare
+from .race import race
+from .scans import unique
+from .surprise import directions
+
+# With fewer rows than this for each kept column, hidden layers or curves learn the rows by heart.
+_ROWS_FOR_LAYERS = 16
+_ROWS_FOR_CURVES = 25
+
+
+@dataclass(frozen=True)
+class Selection:
+    ranking: Array  # The position of every column, best first.
+    steps: int  # The training steps that the search took.
+
+
+def select(
+    X: Array,
+    y: Array,
+    is_classification: bool,
+    k: int,
+    make_gate: Callable[[int], Gate],
+    plan: Plan,
+    rng: np.random.Generator,
+) -> Selection:
+    """Rank the columns of X so that the first k, together, tell the most about y.
+
+    Classes are coded from 0. Constant columns rank last.
+    """
+    problem, varying = prepare(X, y, is_classification, plan.max_rows, rng)
+    constant = np.setdiff1d(np.arange(X.shape[1]), varying)
+    if not len(varying):
+        return Selection(constant, 0)
+    search = _Search(problem, min(max(k, 1), len(varying)), make_gate, plan, rng)
+    return Selection(np.concatenate([varying[search.run()], constant]), search.steps)
+
+
+class _Search:
+    """Holds the ranking so far. Each race reorders its head."""
+
+    finish: Finish  # The last race.
+    proven: Array  # Its winners that chance does not explain.
+
+    def __init__(
+        self,
+        problem: Problem,
+        k: int,
+        make_gate: Callable[[int], Gate],
+        plan: Plan,
+        rng: np.random.Generator,
+    ):
+        self.problem, self.k, self.make_gate, self.plan, self.rng = problem, k, make_gate, plan, rng
+        self.opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
+        self.evidence = Evidence(self.opening)
+        self.ranking = scans.by_promise(self.opening)
+        self.crowded = self.evidence.is_crowded(k)
+        self.scarce = problem.rows < _ROWS_FOR_LAYERS * k
+        self.steps = 0
+
+    @property
+    def kept(self) -> Array:
+        return self.ranking[: self.k]
+
+    @property
+    def shortlist(self) -> Array:
+        return self.ranking[: self.k + (self.k + 1) // 2]
+
+    @property
+    def settled(self) -> bool:
+        return len(self.proven) == self.k or self.k == self.problem.columns
+
+    def run(self) -> Array:
+        plan = self.plan
+        if self.crowded or self.scarce:
+            self.heat(plan.linear_heat if self.scarce else plan.broad_heat)
+            self.challenge(min(3, plan.rounds))
+        if not (self.crowded or (self.scarce and self.settled)):
+            self.final(self.kept, nominees(self.problem, self.opening, 2 * self.k))
+            self.challenge(plan.rounds, insist=True)
+            self.dig()
+        return self.verdict()
+
+    def challenge(self, rounds: int, insist: bool = False) -> None:
+        """Hold finals for as long as a column that was left out explains part of the residual.
+
+        With `insist`, hold one in any case if a winner is unproven.
+        """
+        beaten = np.zeros(self.problem.columns, bool)
+        for _ in range(rounds):
+            kept, surprises = self.kept, self.scan()
+            strong = surprises.max(axis=0) > PROVEN
+            if not np.any(strong & ~beaten) and (self.settled or not insist):
+                return
+            self.final(self.shortlist, nominees(self.problem, surprises, self.k))
+            beaten = (beaten | strong) & (set(kept) == set(self.kept))
+            insist = False
+
+    def scan(self) -> Array:
+        """Test the columns that were left out against what the winners leave unexplained."""
+        views = [(self.finish.residual(self.kept), self.kept)]
+        if len(self.proven) and not (self.settled or self.scarce):
+            # Columns that won by chance soak up signal, and so does a network that overfits.
+            views.append((self.finish.residual(self.proven), self.proven))
+            views.append((self.problem.additive_residual(self.proven), self.proven))
+        work = self.plan.quick_work
+        surprises: Array = np.max(
+            [scans.quick(self.problem, *view, work) for view in views], axis=0
+        )
+        self.evidence.note(surprises)
+        self.proven = unique(self.proven, self.kept[self.evidence.best[self.kept] > PROVEN])
+        surprises[:, self.kept] = -np.inf
+        return surprises
+
+    def dig(self) -> None:
+        """While some winner is unproven, try the costly scans, then heats over all columns."""
+        if self.settled:
+            return
+        problem, plan, residual = self.problem, self.plan, self.finish.residual(self.proven)
+        if residual.var(axis=0).sum() < 0.01 * problem.target.var(axis=0).sum():
+            return
+        found = self.admit(scans.deep(problem, residual, self.proven, self.ranking, plan.deep_work))
+        if not (found or problem.is_classification):
+            # A column may set how widely the target scatters, and leave its mean alone.
+            spread = directions(np.abs(residual), 1).T
+            self.problem = replace(problem, target=np.hstack([problem.target, 0.7 * spread]))
+            if not self.admit(scans.quick(problem, spread, self.proven, work=0).max(axis=0)):
+                self.problem = problem
+        if self.settled:
+            return
+        pool = [self.kept]
+        for course in (plan.linear_heat, plan.deep_heat):
+            self.heat(course)
+            pool.append(self.shortlist)
+            if self.settled:
+                break
+        else:
+            self.final(*pool)
+        self.challenge(plan.rounds)
+
+    def admit(self, surprises: Array) -> bool:
+        """If these surprises prove a new column, hold finals with it, and say so."""
+        surprises[self.proven] = -np.inf
+        if surprises.max() <= PROVEN:
+            return False
+        self.evidence.note(surprises[None])
+        best = np.argsort(-surprises)[: 2 * self.k]
+        self.final(self.proven, best[surprises[best] > PROVEN / 2])
+        self.challenge(self.plan.rounds)
+        return True
+
+    def verdict(self) -> Array:
+        """The whole ranking, with the winners in order of what is lost without each."""
+        winners = self.kept[np.argsort(-self.finish.stakes, kind="stable")]
+        if self.crowded or self.settled:
+            return unique(winners, self.ranking)
+        # A winner with no evidence gives way to a loser that has some.
+        sure = winners[np.isin(winners, self.proven)]
+        claims = unique(sure, self.ranking[self.evidence.best[self.ranking] > PROVEN])
+        return unique(sure, self.problem.without_copies(claims, self.k), winners, self.ranking)
+
+    def heat(self, course: Course) -> None:
+        self.race(self.ranking[: max(self.plan.heat_columns, 4 * self.k)], course, head_starts=0.0)
+
+    def final(self, *entrants: Array) -> None:
+        problem, course = self.problem, self.plan.final
+        pool = self.evidence.thin_copies(problem, unique(*entrants), self.k)
+        pool = unique(pool, self.ranking)[: max(len(pool), self.k)]
+        curves = course.curves if problem.rows >= _ROWS_FOR_CURVES * self.k else 0
+        course = replace(course, curves=curves, decay=course.decay * min(2, 300 / problem.rows))
+        self.race(pool, course, self.evidence.head_starts(problem, pool))
+
+    def race(self, columns: Array, course: Course, head_starts: Array | float) -> None:
+        gate = self.make_gate(len(columns))
+        gate.shift(head_starts)
+        if self.crowded:
+            course = replace(course, jitter=_jitter(self.problem.rows))
+        self.finish = race(self.problem, columns, self.k, course, gate, self.rng)
+        self.ranking = unique(self.finish.ranking, self.ranking)
+        self.steps += course.steps
+        self.evidence.best[self.finish.indispensable] = np.inf
+        self.proven = self.kept[self.evidence.support(self.problem, self.kept) > PROVEN]
+
+
+def _jitter(rows: int) -> float:
+    """Input noise acts as a ridge penalty of its variance, which should fall as 1 / rows."""
+    return float(max(0.4, 8 / rows**0.5))

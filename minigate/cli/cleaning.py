@@ -1,0 +1,93 @@
+"""From a file's cells to numbers. Whatever is left out or filled in gets a note."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .terminal import listed
+
+_DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
+_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?\s*[%$€£)]?"
+_MAX_CATEGORIES = 50
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    X: pd.DataFrame
+    y: pd.Series
+    notes: list[str]
+
+
+def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
+    if unknown := [name for name in ignore if name not in frame.columns]:
+        raise ValueError(f"there is no column {listed(unknown)} to ignore")
+    X, y, notes = frame.drop(columns=[target, *ignore]), frame[target], []
+    if "" in X.columns:
+        if X[[""]].notna().any(axis=None):
+            notes.append("Left out the columns that have no name.")
+        X = X.drop(columns="")
+    usable = y.notna() & X.notna().any(axis=1)
+    if not usable.all():
+        notes.append(f"Rows left out for having no {target!r}, or nothing else: {(~usable).sum()}.")
+    if usable.sum() < 2:
+        raise ValueError(f"fewer than 2 rows have both {target!r} and another value")
+
+    X, y = X[usable].dropna(axis=1, how="all"), _parse(y[usable])
+    free_text = []
+    for name, cells in X.select_dtypes("string").items():
+        column = _parse(cells)
+        if column.dtype == "string" and column.nunique() > min(_MAX_CATEGORIES, len(X) / 4):
+            free_text.append(str(name))
+        else:
+            X[name] = _category_codes(column) if column.dtype == "string" else column
+    if free_text:
+        notes.append(f"Left out as text with too many different values: {listed(free_text)}.")
+        X = X.drop(columns=free_text)
+    if not X.shape[1]:
+        raise ValueError(f"there is no column of numbers or categories beside {target!r}")
+
+    X = X.astype(float).copy()  # The copy joins the columns into one block.
+    numbers = X.join(y) if y.dtype.kind == "f" else X
+    for row, column in np.argwhere(np.isinf(numbers.to_numpy(float)))[:1]:
+        raise ValueError(f"{numbers.columns[column]!r} is infinite on line {numbers.index[row]}")
+    if gaps := int(X.isna().to_numpy().sum()):
+        gappy = list(X.columns[X.isna().any()])
+        notes.append(
+            f"Missing cells filled with their column's median: {gaps}, in {listed(gappy)}."
+        )
+        X = X.fillna(X[gappy].median())
+    return Cleaned(X, y, notes)
+
+
+def _category_codes(cells: pd.Series) -> pd.Series:
+    """Number the categories from the commonest down. Missing is a category too.
+
+    Numbering them as they appear would leak the target of a sorted file.
+    """
+    cells = cells.fillna("").str.casefold()
+    levels = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    return cells.map({level: code for code, level in enumerate(levels)})
+
+
+def _parse(cells: pd.Series) -> pd.Series:
+    """Numbers where the cells allow only one reading, text where they are words, else an error."""
+    if cells.dtype != "string":
+        return cells
+    present = cells.dropna()
+    # A comma is a decimal mark if, somewhere in the column, it cannot be one of thousands.
+    is_decimal = present.str.fullmatch(_DECIMAL_COMMA) & ~present.str.fullmatch(_THOUSANDS)
+    if is_decimal.any() and not present.str.contains(".", regex=False).any():
+        cells = cells.str.replace(",", ".")
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    unread = present[numbers[present.index].isna()]
+    if unread.empty:
+        return numbers
+    if len(present) - (~unread.str.fullmatch(_NUMBER_LIKE)).sum() > len(present) / 2:
+        raise ValueError(
+            f"{cells.name!r} is mostly numbers, but line {unread.index[0]} has {unread.iloc[0]!r}; "
+            "write it as a plain number, empty the cell, or --ignore the column"
+        )
+    return cells

@@ -1,0 +1,53 @@
+"""`minigate demo`."""
+
+from importlib.resources import as_file, files
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from minigate.estimators import GateSelector
+
+from .cleaning import clean
+from .csv_file import read_csv
+from .select import best_first
+from .terminal import print_ranked
+
+
+def demo() -> None:
+    _real_table()
+    print()
+    _hidden_pair()
+    print("\nNow try your own table: minigate select FILE --target NAME -k 5")
+
+
+def _timed_fit(X: Any, y: Any, k: int) -> tuple[GateSelector, float]:
+    start = perf_counter()
+    return GateSelector(k=k, random_state=0).fit(X, y), perf_counter() - start
+
+
+def _real_table() -> None:
+    with as_file(files("minigate.cli") / "data" / "breast_cancer.csv") as path:
+        table = clean(read_csv(path, "diagnosis"), "diagnosis", ignore=[])
+    rows, columns = table.X.shape
+    print(f"A real table: {rows} breast tumours, {columns} measurements, benign or malignant.")
+    print("(Wolberg, Mangasarian, Street and Street, 1993; UCI repository, CC BY 4.0)")
+    selector, seconds = _timed_fit(table.X, table.y, k=5)
+    print(f"The best 5 columns, found in {seconds:.2f} s:")
+    print_ranked(best_first(selector))
+
+
+def _hidden_pair() -> None:
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((500, 1000))
+    first, second = pair = np.sort(rng.choice(1000, 2, replace=False))
+    y = X[:, first] * X[:, second] > 0
+    print("A planted pair: 500 rows of 1000 random columns.")
+    print(f"The class is whether columns {first} and {second} have the same sign.")
+
+    correlations = np.abs((y - y.mean()) @ X / X.std(axis=0))
+    ranks = np.argsort(np.argsort(-correlations))[pair] + 1
+    print(f"Correlation ranks them {ranks[0]} and {ranks[1]} of 1000.")
+    selector, seconds = _timed_fit(X, y, k=2)
+    found = selector.get_support(indices=True)
+    print(f"minigate picks columns {found[0]} and {found[1]}, in {seconds:.2f} s.")

@@ -1,0 +1,41 @@
+"""`minigate select`."""
+
+import json
+from argparse import Namespace
+
+import numpy as np
+
+from minigate.estimators import GateSelector
+
+from .cleaning import clean
+from .csv_file import read_csv
+from .terminal import note, print_ranked, printable
+
+
+def best_first(selector: GateSelector) -> list[str]:
+    """The names of the kept columns."""
+    ranks = selector.ranking_[selector.get_support()]
+    return list(selector.get_feature_names_out()[np.argsort(ranks)])
+
+
+def select(options: Namespace) -> None:
+    target = options.target.strip()
+    try:
+        table = clean(read_csv(options.file, target), target, options.ignore)
+    except ValueError as error:
+        raise ValueError(f"{options.file}: {str(error).strip()}") from error
+    for line in table.notes:
+        note(line)
+
+    selector = GateSelector(
+        k=options.k, task=options.task, effort=options.effort, random_state=options.seed
+    )
+    selected = best_first(selector.fit(table.X, table.y))
+    rows, columns = table.X.shape
+    if options.json:
+        result = {"selected": selected, "task": selector.task_, "rows": rows, "columns": columns}
+        print(json.dumps(result))
+    else:
+        about = f"{printable(target)} ({selector.task_}, {rows} rows)"
+        print(f"The best {len(selected)} of {columns} columns for {about}:")
+        print_ranked(selected)

@@ -1,0 +1,31 @@
+"""What the command prints. Results go to standard output, and notes to standard error."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a column's name cannot drive the terminal."""
+    spelled = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return spelled.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def print_ranked(names: Sequence[str]) -> None:
+    for rank, name in enumerate(names, 1):
+        print(f"{rank:4d}  {printable(name)}")
+
+
+def install_line() -> str:
+    """The command that adds the extra `cli`. pip keeps the minigate that is already there."""
+    return f'{shlex.quote(sys.executable)} -m pip install "minigate[cli]"'

@@ -1,0 +1,64 @@
+"""X, from an array, a list of rows or a data frame."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+
+
+def column_names(X: Any) -> list[str] | None:
+    """A data frame's names, if all are text."""
+    names = list(getattr(X, "columns", []))
+    if not names or not all(isinstance(name, str) for name in names):
+        return None
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"X has {count} columns named {name!r}")
+    return names
+
+
+def as_matrix(X: Any) -> Array:
+    """X as rows and columns, whatever its cells hold. An array is not copied."""
+    if hasattr(X, "toarray"):
+        raise ValueError("X is a sparse matrix; pass X.toarray()")
+    try:
+        matrix = np.asarray(X)
+    except ValueError as error:
+        raise ValueError("the rows of X do not all have the same length") from error
+    if matrix.ndim != 2:
+        raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}")
+    return matrix
+
+
+def read_features(X: Any) -> Array:
+    """X as a matrix of finite numbers."""
+    matrix, names = as_matrix(X), column_names(X)
+    rows, columns = matrix.shape
+    if rows < 2 or columns < 1:
+        raise ValueError(f"X needs at least 2 rows and 1 column, but has {rows} and {columns}")
+
+    def label(column: int) -> str:
+        return f"column {names[column]!r}" if names else f"column {column}"
+
+    if matrix.dtype.kind in "OUS":
+        matrix = np.array([_numbers(cells, label(at)) for at, cells in enumerate(matrix.T)]).T
+    elif matrix.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold real numbers, not values of type {matrix.dtype}")
+    if np.ma.is_masked(X):
+        matrix = np.where(X.mask, np.nan, matrix)
+    if not np.isfinite([matrix.min(), matrix.max()]).all():
+        row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
+        fault = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "an infinite value"
+        raise ValueError(f"X has {fault} in {label(int(column))}, row {row}; fill it or drop it")
+    return matrix
+
+
+def _numbers(cells: Array, label: str) -> Array:
+    try:
+        return cells.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{label} of X holds text, dates or missing values ({error}); make it all numbers"
+        ) from error

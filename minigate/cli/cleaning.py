@@ -36,11 +36,11 @@ def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
         raise ValueError(f"fewer than 2 rows have both {target!r} and another value")
 
     X, y = X[usable].dropna(axis=1, how="all"), _parse(y[usable])
-    free_text = []
-    for name, cells in X.select_dtypes("string").items():
-        column = _parse(cells)
+    free_text: list[str] = []
+    for name in X.columns[X.dtypes == "string"]:
+        column = _parse(X[name])
         if column.dtype == "string" and column.nunique() > min(_MAX_CATEGORIES, len(X) / 4):
-            free_text.append(str(name))
+            free_text.append(name)
         else:
             X[name] = _category_codes(column) if column.dtype == "string" else column
     if free_text:

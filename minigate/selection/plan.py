@@ -11,6 +11,7 @@ class Course:
     hidden: tuple[int, ...]
     decay: float
     gate_travel: float  # How far a gate with a typical gradient can move in the whole race.
+    columns: int = 1000  # The most that enter a heat, taken in order of promise.
     curves: int = 0  # Extra inputs for each column, all behind its one gate.
     jitter: float = 0.0  # Noise on the inputs, which favours columns with a wide margin.
 
@@ -20,20 +21,20 @@ class Plan:
     """A heat races many columns; a final races a few nominees."""
 
     final: Course = Course(300, (64, 32), decay=1.0, gate_travel=20.0, curves=7)
-    linear_heat: Course = Course(1000, (), decay=1.0, gate_travel=4.0)
+    linear_heat: Course = Course(1000, (), decay=1.0, gate_travel=4.0, columns=2000)
     broad_heat: Course = Course(1000, (64,), decay=1.0, gate_travel=10.0)
     deep_heat: Course = Course(800, (64, 32), decay=0.3, gate_travel=20.0)
     rounds: int = 5  # The most finals in a row.
     quick_work: float = 1e9  # Multiplications for the scan of pairs that follows each race.
     deep_work: float = 6e9  # Multiplications for each scan of products when digging.
-    heat_columns: int = 2000
     max_rows: int = 30_000
 
     def scaled(self, effort: float) -> "Plan":
         """The same plan, with more or fewer steps, scanned products, columns and rows."""
 
         def stretched(course: Course) -> Course:
-            return replace(course, steps=max(100, round(course.steps * effort)))
+            steps, columns = round(course.steps * effort), round(course.columns * effort)
+            return replace(course, steps=max(100, steps), columns=max(200, columns))
 
         return replace(
             self,
@@ -43,6 +44,5 @@ class Plan:
             deep_heat=stretched(self.deep_heat),
             quick_work=self.quick_work * effort,
             deep_work=self.deep_work * effort**2,
-            heat_columns=max(200, round(self.heat_columns * effort)),
             max_rows=max(3000, round(self.max_rows * effort)),
         )

@@ -1,5 +1,6 @@
 """The scan for columns that matter only as a product."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -12,6 +13,7 @@ from .surprise import TINY, chi_square, surprise
 TILE_WORK = 2e6  # What one round of NumPy calls costs, counted in multiplications.
 _TILE = 96
 _RECHECKED = 100
+_FEWEST_ROWS = 1000
 
 
 def products(features: Array, known: int, parts: Array, factors: int, work: float) -> Array:
@@ -22,7 +24,10 @@ def products(features: Array, known: int, parts: Array, factors: int, work: floa
     """
     best = np.full(len(features), -np.inf)
     for part in parts:
-        found, tests = _largest(features, known, part, factors, work / len(parts))
+        budget = work / len(parts)
+        rows = max(_FEWEST_ROWS, int(budget / max(math.comb(len(features), factors), 1)))
+        sampled, weights = _sample(features, part, rows)
+        found, tests = _largest(sampled, known, weights, factors, budget)
         if not tests:
             continue
         terms = features[found].prod(axis=1)
@@ -33,6 +38,15 @@ def products(features: Array, known: int, parts: Array, factors: int, work: floa
         statistic = chi_square(terms @ part, squares @ part**2, squares.sum(axis=1))
         np.maximum.at(best, found, surprise(statistic, 1, tests * len(parts))[:, None])
     return best
+
+
+def _sample(features: Array, part: Array, rows: int) -> tuple[Array, Array]:
+    """Trade rows for products. Rows drawn in proportion to |part| keep Σ part·product in scale."""
+    if len(part) < 1.5 * rows:
+        return features, part
+    ends = np.cumsum(np.abs(part), dtype=np.float64)
+    drawn = np.searchsorted(ends, (np.arange(rows) + 0.5) * ends[-1] / rows)
+    return features.take(drawn, axis=1), np.sign(part[drawn])
 
 
 def _largest(

@@ -27,6 +27,8 @@ def quick(problem: Problem, residual: Array, known: Array, work: float) -> Array
     surprises[0] = slopes(problem, parts, known)
     surprises[1] = shapes(problem, parts[:_CURVED_PARTS])
     surprises[:, known] = -np.inf
+    if not work:
+        return surprises
 
     columns = unique(known, by_promise(surprises))
     bends = math.sqrt(2) * problem.curves(known, range(2, 5)).reshape(-1, problem.rows)
@@ -41,15 +43,17 @@ def deep(problem: Problem, residual: Array, known: Array, ranking: Array, work: 
     parts, columns = directions(residual, _CURVED_PARTS), unique(known, ranking)
     best = np.full(problem.columns, -np.inf)
 
-    affordable = int(math.sqrt(2 * work / problem.rows))  # Features, if all are to be paired.
+    affordable = 1 + int(math.sqrt(2 * work / problem.rows))  # Features, if all are to be paired.
     waves = min(max(affordable // problem.columns, 4), 8)
     curves = problem.curves(columns[:affordable], range(1, waves + 1)).reshape(-1, problem.rows)
     found = products(curves, waves * len(known), parts, 2, work)
     best[: len(found) // waves] = found.reshape(-1, waves).max(axis=1)
 
     values = problem.values[columns]
-    for factors in range(2, 6):
-        if factors <= 3 or math.comb(problem.columns, factors - 2) * TILE_WORK <= work:
+    if problem.columns > affordable / 4:  # Otherwise the quick scan has tried every pair.
+        best = np.maximum(best, products(values, len(known), parts, 2, 3 * work))
+    for factors in range(3, 6):
+        if factors == 3 or math.comb(problem.columns, factors - 2) * TILE_WORK <= work:
             best = np.maximum(best, products(values, len(known), parts, factors, work))
     return best[np.argsort(columns)]
 
@@ -96,7 +100,14 @@ def joint_slopes(problem: Problem, columns: Array) -> Array:
 def shapes(problem: Problem, parts: Array) -> Array:
     """Curves, steps and spikes in the residual, when the rows are sorted by each column."""
     waves = min(24, max(1, problem.rows // 12))
-    basis = _shape_basis(problem.rows, waves)
+    # Long columns are first summed in runs, which spares most of the multiplications.
+    runs = problem.rows if problem.rows <= 600 else 256
+    starts = np.arange(runs) * problem.rows // runs
+    basis = _shape_basis(np.diff(starts, append=problem.rows), waves)
+
+    def gathered(along: Array) -> Array:
+        return along if runs == problem.rows else np.add.reduceat(along, starts, axis=1)
+
     squared = basis**2
     scores = np.zeros((problem.columns, basis.shape[1]), np.float32)
     echoes = np.zeros(problem.columns)
@@ -105,8 +116,8 @@ def shapes(problem: Problem, parts: Array) -> Array:
         for part in parts:
             along = part.take(order)
             echoes[block] += np.vecdot(along[:, 2:], along[:, 1:-1] + along[:, :-2])
-            sums = along @ basis
-            scores[block] += chi_square(sums, np.square(along, out=along) @ squared, 1.0)
+            sums = gathered(along) @ basis
+            scores[block] += chi_square(sums, gathered(np.square(along, out=along)) @ squared, 1.0)
 
     single = surprise(scores.max(axis=1), len(parts), scores.size)
     counts = np.unique(np.minimum([2, 4, 8, 14, 24], waves))
@@ -119,17 +130,18 @@ def shapes(problem: Problem, parts: Array) -> Array:
     return np.asarray(np.max([single, summed, fine], axis=0))
 
 
-def _shape_basis(rows: int, waves: int) -> Array:
-    """Functions of a row's place in the order, of unit length: cosines first, then windows."""
-    place = (np.arange(rows, dtype=np.float32) + 0.5) / rows
+def _shape_basis(lengths: Array, waves: int) -> Array:
+    """Functions of a run's place in the order, of unit length: cosines first, then windows."""
+    rows = lengths.sum()
+    place = (lengths.cumsum() - lengths / 2) / rows
     functions = [np.cos(np.pi * j * place) for j in range(1, waves + 1)]
     for share in (1 / 64, 1 / 32, 1 / 16, 1 / 8):
         if share * rows >= 8:
             functions += [place < share, place > 1 - share]
     for width in (1 / 4, 1 / 10, 1 / 24):
         if width * rows >= 12:
-            centres = np.arange(width, 1 - width / 2, width / 2, dtype=np.float32)
+            centres = np.arange(width, 1 - width / 2, width / 2)
             functions += list(np.abs(place - centres[:, None]) < width / 2)
-    basis = np.array(functions, np.float32)
-    basis -= basis.mean(axis=1, keepdims=True)
-    return np.asarray(basis.T / np.sqrt(np.vecdot(basis, basis)))
+    basis = np.array(functions, np.float64).T
+    basis -= lengths @ basis / rows
+    return np.asarray(basis / np.sqrt(lengths @ basis**2), np.float32)

@@ -111,28 +111,31 @@ class _Search:
 
     def scan(self) -> Array:
         """Test the columns that were left out against what the winners leave unexplained."""
-        views = [(self.finish.residual(self.kept), self.kept)]
-        if len(self.proven) and not (self.settled or self.scarce):
+        problem, proven, work = self.problem, self.proven, self.plan.quick_work
+        surprises = scans.quick(problem, self.finish.residual(self.kept), self.kept, work)
+        if len(proven) and not (self.settled or self.scarce):
             # Columns that won by chance soak up signal, and so does a network that overfits.
-            views.append((self.finish.residual(self.proven), self.proven))
-            views.append((self.problem.additive_residual(self.proven), self.proven))
-        work = self.plan.quick_work
-        surprises: Array = np.max(
-            [scans.quick(self.problem, *view, work) for view in views], axis=0
-        )
+            without_luck = scans.quick(problem, self.finish.residual(proven), proven, work)
+            additive = scans.quick(problem, problem.additive_residual(proven), proven, work=0)
+            surprises = np.max([surprises, without_luck, additive], axis=0)
         self.evidence.note(surprises)
         self.proven = unique(self.proven, self.kept[self.evidence.best[self.kept] > PROVEN])
         surprises[:, self.kept] = -np.inf
         return surprises
 
     def dig(self) -> None:
-        """While some winner is unproven, try the costly scans, then heats over all columns."""
+        """While some winner is unproven, try the costly scans, then heats over many columns.
+
+        The less of the target is explained, the more work it is worth.
+        """
         if self.settled:
             return
         problem, plan, residual = self.problem, self.plan, self.finish.residual(self.proven)
-        if residual.var(axis=0).sum() < 0.01 * problem.target.var(axis=0).sum():
+        left = min(1.0, float(residual.var(axis=0).sum() / problem.target.var(axis=0).sum()))
+        if left < 0.01:
             return
-        found = self.admit(scans.deep(problem, residual, self.proven, self.ranking, plan.deep_work))
+        work = left * plan.deep_work
+        found = self.admit(scans.deep(problem, residual, self.proven, self.ranking, work))
         if not (found or problem.is_classification):
             # A column may set how widely the target scatters, and leave its mean alone.
             spread = directions(np.abs(residual), 1).T
@@ -142,7 +145,7 @@ class _Search:
         if self.settled:
             return
         pool = [self.kept]
-        for course in (plan.linear_heat, plan.deep_heat):
+        for course in [plan.linear_heat, plan.deep_heat] if left > 0.5 else [plan.linear_heat]:
             self.heat(course)
             pool.append(self.shortlist)
             if self.settled:
@@ -167,13 +170,14 @@ class _Search:
         winners = self.kept[np.argsort(-self.finish.stakes, kind="stable")]
         if self.crowded or self.settled:
             return unique(winners, self.ranking)
-        # A winner with no evidence gives way to a loser that has some.
+        # A winner with no evidence gives way to losers that have some, near copies last.
         sure = winners[np.isin(winners, self.proven)]
         claims = unique(sure, self.ranking[self.evidence.best[self.ranking] > PROVEN])
-        return unique(sure, self.problem.without_copies(claims, self.k), winners, self.ranking)
+        distinct = self.problem.without_copies(claims, self.k)
+        return unique(sure, distinct, claims, winners, self.ranking)
 
     def heat(self, course: Course) -> None:
-        self.race(self.ranking[: max(self.plan.heat_columns, 4 * self.k)], course, head_starts=0.0)
+        self.race(self.ranking[: max(course.columns, 4 * self.k)], course, head_starts=0.0)
 
     def final(self, *entrants: Array) -> None:
         problem, course = self.problem, self.plan.final

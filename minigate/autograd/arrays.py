@@ -30,13 +30,13 @@ def _restore(reduced: Array, axis: Axis, keepdims: bool) -> Array:
 
 
 @op()
-def sum(x: Array, axis: Axis = None, keepdims: bool = False) -> Rule:
+def sum(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Rule:
     y = x.sum(axis, keepdims=keepdims)
     return y, (lambda g: np.full(x.shape, _restore(g, axis, keepdims)),)
 
 
 @op()
-def max(x: Array, axis: Axis = None, keepdims: bool = False) -> Rule:
+def max(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Rule:
     """The largest element. Ties share the gradient."""
     y = x.max(axis, keepdims=keepdims)
 
@@ -54,13 +54,13 @@ def cumsum(x: Array, axis: int | None = None) -> Rule:
 
 
 @op()
-def log_softmax(x: Array, axis: Axis = -1) -> Rule:
+def log_softmax(x: Array, axis: int | None = -1) -> Rule:
     shifted = x - x.max(axis, keepdims=True)
     y = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
     return y, (lambda g: g - np.exp(y) * g.sum(axis, keepdims=True),)
 
 
-def softmax(x: Operand, axis: Axis = -1) -> Tensor:
+def softmax(x: Operand, axis: int | None = -1) -> Tensor:
     return exp(log_softmax(x, axis))
 
 
@@ -70,12 +70,12 @@ def norm(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
 
 
 @op()
-def reshape(x: Array, shape: int | Sequence[int]) -> Rule:
+def reshape(x: Array, *, shape: int | Sequence[int]) -> Rule:
     return x.reshape(shape), (lambda g: g.reshape(x.shape),)
 
 
 @op()
-def transpose(x: Array, axes: Sequence[int] | None = None) -> Rule:
+def transpose(x: Array, *, axes: Sequence[int] | None = None) -> Rule:
     undo = None if axes is None else np.argsort([axis % x.ndim for axis in axes])
     return x.transpose(axes), (lambda g: g.transpose(undo),)
 

@@ -133,8 +133,9 @@ def minimum(a: Array, b: Array) -> Rule:
 
 
 @op()
-def clip(x: Array, low: Array | float = -math.inf, high: Array | float = math.inf) -> Rule:
+def clip(x: Array, low: Any = None, high: Any = None) -> Rule:
     """A value exactly on an edge keeps its gradient, so that a gate there can still move."""
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
     raised = np.maximum(x, low)
     y = np.minimum(raised, high)
     return y, (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -41,7 +40,8 @@ def op(
 ) -> Callable[[Callable[..., Rule]], Callable[..., Tensor]]:
     """Register a function from arrays to a `Rule`, and make it a function of tensors.
 
-    Tensors are passed by position. Pullbacks may leave broadcasting to the backward pass.
+    Tensors are passed by position, and settings by name. A pullback may return the broadcast
+    shape: the backward pass sums it down.
     """
 
     def register(forward: Callable[..., Rule]) -> Callable[..., Tensor]:
@@ -67,7 +67,8 @@ def _snapshot(value: Any) -> Any:
         return value.data.copy() if value.data.flags.writeable else value.data
     if isinstance(value, np.generic):
         return value.item()  # Python's numbers leave float32 as it is; np.float64 would not.
-    return np.array(value) if hasattr(value, "__array__") or isinstance(value, list) else value
+    is_array = isinstance(value, list | tuple) or hasattr(value, "__array__")
+    return np.array(value) if is_array else value
 
 
 def _node(value: Array, edges: list[tuple[Tensor, Pullback]]) -> Tensor:
@@ -176,22 +177,22 @@ class Tensor:
         return OPERATIONS["index"].apply(self, key=deepcopy(key))
 
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
-        return OPERATIONS["reshape"].apply(self, shape[0] if len(shape) == 1 else shape)
+        return OPERATIONS["reshape"].apply(self, shape=shape[0] if len(shape) == 1 else shape)
 
     def transpose(self, *axes: int | Sequence[int]) -> Tensor:
-        return OPERATIONS["transpose"].apply(self, axes[0] if len(axes) == 1 else axes or None)
+        return OPERATIONS["transpose"].apply(self, axes=axes[0] if len(axes) == 1 else axes or None)
 
     def astype(self, dtype: DTypeLike) -> Tensor:
         return OPERATIONS["astype"].apply(self, dtype=dtype)
 
-    def clip(self, low: Operand = -math.inf, high: Operand = math.inf) -> Tensor:
+    def clip(self, low: Operand | None = None, high: Operand | None = None) -> Tensor:
         return OPERATIONS["clip"].apply(self, low, high)
 
     def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
-        return OPERATIONS["sum"].apply(self, axis, keepdims)
+        return OPERATIONS["sum"].apply(self, axis=axis, keepdims=keepdims)
 
     def max(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
-        return OPERATIONS["max"].apply(self, axis, keepdims)
+        return OPERATIONS["max"].apply(self, axis=axis, keepdims=keepdims)
 
     def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return -(-self).max(axis, keepdims)
@@ -238,3 +239,12 @@ class Tensor:
             return ufunc(*map(_snapshot, inputs))
         operation = OPERATIONS.get(ufunc.__name__)
         return operation.apply(*inputs) if operation else NotImplemented
+
+    def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
+        """Send `np.mean(tensor)` and the like to the method of the same name."""
+        method = getattr(self, function.__name__, None)
+        return (
+            method(*inputs[1:], **options)
+            if callable(method) and inputs[0] is self
+            else NotImplemented
+        )

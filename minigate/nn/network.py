@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from minigate.autograd import Array, Operand, Rule, Tensor, op, relu
+from minigate.autograd import Array, Operand, Rule, Tensor, op, relu, value_of
 
 
 @op()
@@ -32,7 +32,10 @@ def scale_rows(matrix: Array, factors: Array) -> Rule:
 
 
 class MLP:
-    """Dense layers with ReLU between them. Call it as `model(X, z)`, with a z for each input."""
+    """Dense layers with ReLU between them. Call it as `model(X, z)`, with a z for each input.
+
+    With `group` above 1, that many neighbouring inputs share each z.
+    """
 
     def __init__(
         self,
@@ -40,7 +43,9 @@ class MLP:
         hidden: Sequence[int] = (64, 32),
         outputs: int = 1,
         random_state: int | np.random.Generator | None = None,
+        group: int = 1,
     ):
+        self.group = group
         rng = np.random.default_rng(random_state)
         shapes = list(pairwise([inputs, *hidden, outputs]))
         self.weights = [
@@ -53,6 +58,8 @@ class MLP:
         return [*self.weights, *self.biases]
 
     def __call__(self, X: Operand, z: Operand | None = None) -> Tensor:
+        if z is not None and len(value_of(z)) * self.group != len(self.weights[0]):
+            raise ValueError(f"z has {len(value_of(z))} values for {len(self.weights[0])} inputs")
         # Gating the weights gives the same result as gating X, and needs no gradient for X.
         first = self.weights[0] if z is None else scale_rows(self.weights[0], z)
         return self.after_first(dense(X, first, self.biases[0]))

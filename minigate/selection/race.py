@@ -28,7 +28,7 @@ def race(
 ) -> Finish:
     """Rank `columns` by the order in which their gates close. `gate` has an entry for each."""
     X, width = _inputs(problem, columns, course.curves), 1 + course.curves
-    model = MLP(X.shape[1], course.hidden, problem.target.shape[1], rng)
+    model = MLP(X.shape[1], course.hidden, problem.target.shape[1], rng, group=width)
     for tensor in (*model.parameters(), gate.parameter):
         tensor.data = tensor.data.astype(X.dtype)
     model.weights[0].data *= 0.3

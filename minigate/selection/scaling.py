@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from minigate.autograd import Array
 
 _LONG_TAIL = 5.0  # In standard deviations.
-_TRUE_TO_RANKS = 0.8  # Values that correlate less with their own ranks hide most of their detail.
+_TRUE_TO_RANKS = 0.9  # Values that correlate less with their own ranks hide most of their detail.
 
 
 def blocks(columns: int, rows: int) -> Iterator[slice]:

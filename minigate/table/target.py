@@ -1,7 +1,8 @@
 """y, and the task that it implies."""
 
 from dataclasses import dataclass
-from numbers import Number
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def _column(y: Any, rows: int) -> Array:
 
     if values.dtype.kind == "O":
         is_text = np.array([isinstance(value, str) for value in values])
-        is_number = np.array([isinstance(value, Number | np.bool_) for value in values])
+        is_number = np.array([isinstance(value, Real | Decimal | np.bool_) for value in values])
         numbers = np.zeros(rows)
         numbers[is_number] = values[is_number]
         missing = missing | ~(is_text | is_number) | np.isnan(numbers)

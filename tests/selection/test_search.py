@@ -1,0 +1,60 @@
+"""Whole searches on planted problems, at a seed that was not used in tuning."""
+
+import numpy as np
+import problems
+import pytest
+from invented import INVENTED
+
+from minigate import GateSelector
+
+PLANTED = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
+# One for each route through the search.
+NAMES = """xor_extreme parity3 shell friedman wide_linear copies products_hard board bands
+    cauchy_columns wild_target coded_levels even_board decoys many_copies suppressor fading
+    eight_classes fraud parity5 spread fine_stripes"""
+
+
+@pytest.mark.parametrize("name", NAMES.split())
+def test_finds_the_planted_columns(name):
+    table = problems.plant(PLANTED[name], seed=500)
+    selector = GateSelector(k=len(table.groups), random_state=0).fit(table.X, table.y)
+    assert table.f1(selector.get_support(indices=True)) == 1
+
+
+@pytest.mark.parametrize("name", ["xor", "parity3", "friedman_hard", "many_copies"])
+@pytest.mark.parametrize("k", [10, 40])
+def test_a_generous_k_still_holds_every_planted_column(name, k):
+    table = problems.plant(PLANTED[name], seed=500)
+    k = min(k, table.X.shape[1] - 1)
+    kept = set(GateSelector(k=k, random_state=0).fit(table.X, table.y).get_support(indices=True))
+    assert all(group & kept for group in table.groups)
+
+
+def test_an_easy_table_takes_fewer_steps_than_noise_and_effort_scales_them(table):
+    def steps(y, effort=1):
+        return GateSelector(k=2, effort=effort, random_state=0).fit(table.X, y).n_iter_
+
+    assert 5 * steps(table.two) < steps(table.e)
+    assert steps(table.two, effort=2) == 2 * steps(table.two)
+
+
+def test_kept_columns_are_ranked_by_what_they_explain():
+    X = np.random.default_rng(0).normal(size=(1000, 20))
+    y = X[:, 4] + 4 * X[:, 9] + 2 * np.sign(X[:, 2])
+    assert list(GateSelector(k=3, random_state=0).fit(X, y).ranking_[[9, 2, 4]]) == [1, 2, 3]
+
+
+def test_madelon(benchmark_tables):
+    split = problems.load("madelon", 5, benchmark_tables)
+    # Its 20 useful columns are the only ones that correlate with another.
+    useful = (np.abs(np.corrcoef(split.X_train.T)) > 0.5).sum(axis=1) > 1
+    kept = GateSelector(k=10, random_state=0).fit(split.X_train, split.y_train).get_support(True)
+    assert (useful.sum(), useful[kept].sum()) == (20, 10)
+    assert split.accuracy(kept) > 0.85
+
+
+@pytest.mark.parametrize(("name", "floor"), [("Isolet", 0.88), ("warpPIE10P", 0.93)])
+def test_crowded_tables(benchmark_tables, name, floor):
+    split = problems.load(name, 5, benchmark_tables)
+    selector = GateSelector(k=problems.REAL[name], random_state=0).fit(split.X_train, split.y_train)
+    assert split.accuracy(selector.get_support(indices=True)) > floor

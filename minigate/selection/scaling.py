@@ -20,12 +20,14 @@ def blocks(columns: int, rows: int) -> Iterator[slice]:
 def describe(block: Array) -> tuple[Array, Array, Array]:
     """For columns given with shape (columns, n): their values, ranks and order, as in `Problem`."""
     n = block.shape[1]
-    # Centre on a typical value before going to float32, or a large offset would eat the digits.
-    # Halving first keeps the difference finite.
-    centred = np.multiply(block, 0.5, dtype=np.float64, order="C")
-    centred -= np.sort(centred[:, :31])[:, [min(n, 31) // 2]]
+    # Move each column's range onto zero before digits are dropped, or an offset would eat them.
+    # A mean would not do: one wild value can make it larger than every other.
+    centred = np.array(block, np.float64, order="C")
+    low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)
+    offset = np.clip(0, low, high)
+    centred -= offset
     order, twice_rank = _rank(centred)
-    centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), np.finfo(float).tiny)
+    centred /= np.maximum(np.maximum(high - offset, offset - low), np.finfo(float).tiny)
     values = _standardise(centred.astype(np.float32))
 
     ranks = np.multiply(twice_rank, 0.5 / n, dtype=np.float32)

@@ -112,12 +112,15 @@ class _Search:
     def scan(self) -> Array:
         """Test the columns that were left out against what the winners leave unexplained."""
         problem, proven, work = self.problem, self.proven, self.plan.quick_work
-        surprises = scans.quick(problem, self.finish.residual(self.kept), self.kept, work)
-        if len(proven) and not (self.settled or self.scarce):
-            # Columns that won by chance soak up signal, and so does a network that overfits.
-            without_luck = scans.quick(problem, self.finish.residual(proven), proven, work)
-            additive = scans.quick(problem, problem.additive_residual(proven), proven, work=0)
-            surprises = np.max([surprises, without_luck, additive], axis=0)
+        views = [scans.quick(problem, self.finish.residual(self.kept), self.kept, work)]
+        # Columns that won by chance soak up signal, and so does a network that overfits.
+        if self.scarce:
+            proven = self.kept[(self.evidence.best[self.kept] > PROVEN) & (not self.crowded)]
+        if len(proven) and not self.settled:
+            views.append(scans.quick(problem, problem.additive_residual(proven), proven, work=0))
+            if not self.scarce:
+                views.append(scans.quick(problem, self.finish.residual(proven), proven, work))
+        surprises: Array = np.max(views, axis=0)
         self.evidence.note(surprises)
         self.proven = unique(self.proven, self.kept[self.evidence.best[self.kept] > PROVEN])
         surprises[:, self.kept] = -np.inf

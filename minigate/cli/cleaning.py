@@ -10,7 +10,7 @@ from .terminal import listed
 
 _DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
-_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?\s*[%$€£)]?"
+_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?\s*[-%$€£)]?"
 _MAX_CATEGORIES = 50
 
 
@@ -53,6 +53,9 @@ def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
     numbers = X.join(y) if y.dtype.kind == "f" else X
     for row, column in np.argwhere(np.isinf(numbers.to_numpy(float)))[:1]:
         raise ValueError(f"{numbers.columns[column]!r} is infinite on line {numbers.index[row]}")
+    if _ends_in_totals(numbers):
+        notes.append(f"Left out line {X.index[-1]}, which holds the totals of the lines above.")
+        X, y = X.iloc[:-1], y.iloc[:-1]
     if gaps := int(X.isna().to_numpy().sum()):
         gappy = list(X.columns[X.isna().any()])
         notes.append(
@@ -60,6 +63,14 @@ def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
         )
         X = X.fillna(X[gappy].median())
     return Cleaned(X, y, notes)
+
+
+def _ends_in_totals(numbers: pd.DataFrame) -> bool:
+    """Whether at least two numbers in the last row, and half of them, are their column's sum."""
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    telling = last.notna() & ((above.abs() > 0).sum() > 2) & (last != 0)
+    matches = np.count_nonzero(telling & np.isclose(above.sum(), last, rtol=1e-3, atol=0))
+    return bool(matches >= max(2, telling.sum() / 2))
 
 
 def _category_codes(cells: pd.Series) -> pd.Series:
@@ -76,6 +87,7 @@ def _parse(cells: pd.Series) -> pd.Series:
     """Numbers where the cells allow only one reading, text where they are words, else an error."""
     if cells.dtype != "string":
         return cells
+    cells = cells.str.replace("\N{MINUS SIGN}", "-")
     present = cells.dropna()
     # A comma is a decimal mark if, somewhere in the column, it cannot be one of thousands.
     is_decimal = present.str.fullmatch(_DECIMAL_COMMA) & ~present.str.fullmatch(_THOUSANDS)

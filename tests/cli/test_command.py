@@ -1,7 +1,9 @@
+import io
 import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from minigate import cli
@@ -57,6 +59,8 @@ def test_encodings(select, text, encoding):
         lambda text: "Export of 2 May\n\n" + text,
         lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
         lambda text: text + "12.5,,,,,,\n",
+        lambda text: text + ",".join(map(str, pd.read_csv(io.StringIO(text)).sum().round(4))),
+        lambda text: text.replace("-", "\N{MINUS SIGN}"),
     ],
 )
 def test_files_as_people_save_them(select, text, resave):
@@ -91,6 +95,7 @@ def test_ignore(select, text):
         (lambda text: text.replace("y,", "Y,"), "did you mean 'Y'"),
         (lambda text: text + "0,0,0,12 kg,0,0,0\n", "'c' is mostly numbers.*line 202 has '12 kg'"),
         (lambda text: text + '0,0,0,"1,234",0,0,0\n', "line 202 has '1,234'"),
+        (lambda text: re.sub(r"-([\d.]+)", r"\1-", text), r"mostly numbers.*'[\d.]+-'"),
         (lambda text: text + "0,0,inf,0,0,0,0\n", "'größe' is infinite on line 202"),
         (lambda text: text + "0,0,0,0,0,0,0,0\n", "line 202"),
         (lambda text: text.replace("\n", "\n0,", 1), "line 2 has more cells"),

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata, zscore
 
 from minigate.selection.problem import prepare
 from minigate.selection.scaling import describe
@@ -31,9 +31,8 @@ def test_units_do_not_matter(factor, offset):
 def test_wild_values_do_not_flatten_the_others(code, count):
     x = np.random.default_rng(0).normal(size=(1, 200))
     x[0, :count] = code
-    others = describe(x)[0][0, count:]
-    assert others.std() > 0.4
-    assert np.corrcoef(others, x[0, count:])[0, 1] > 0.95
+    normal_scores = zscore(norm.ppf((rankdata(x[0]) - 0.5) / 200))
+    assert_allclose(describe(x)[0][0], normal_scores, atol=1e-4)
 
 
 @pytest.mark.parametrize("is_classification", [True, False])

@@ -21,6 +21,7 @@ from .elementwise import (
     sin,
     softplus,
     sqrt,
+    square,
     straight_through,
     tanh,
     where,
@@ -31,6 +32,6 @@ __all__ = [
     "OPERATIONS", "Array", "GradientError", "Operand", "Rule", "Tensor",
     "absolute", "backpropagate", "clip", "concatenate", "constant", "cos", "cumsum", "exp",
     "gradcheck", "log", "log_softmax", "matmul", "maximum", "minimum", "norm", "normal_cdf", "op",
-    "positive", "relu", "sigmoid", "sin", "softmax", "softplus", "sqrt", "stack",
+    "positive", "relu", "sigmoid", "sin", "softmax", "softplus", "sqrt", "square", "stack",
     "straight_through", "tanh", "value_of", "where",
 ]  # fmt: skip

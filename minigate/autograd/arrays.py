@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .elementwise import exp, sqrt
-from .tensor import Array, Axis, Operand, Rule, Tensor, op
+from .elementwise import exp, sqrt, square
+from .tensor import Array, Axis, Operand, Rule, Tensor, op, value_of
 
 
 @op()
@@ -54,19 +54,19 @@ def cumsum(x: Array, axis: int | None = None) -> Rule:
 
 
 @op()
-def log_softmax(x: Array, axis: int | None = -1) -> Rule:
+def log_softmax(x: Array, axis: Axis = -1) -> Rule:
     shifted = x - x.max(axis, keepdims=True)
     y = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
     return y, (lambda g: g - np.exp(y) * g.sum(axis, keepdims=True),)
 
 
-def softmax(x: Operand, axis: int | None = -1) -> Tensor:
-    return exp(log_softmax(x, axis))
+def softmax(x: Operand, axis: Axis = -1) -> Tensor:
+    return exp(log_softmax(x, axis=axis))
 
 
-def norm(x: Tensor, axis: Axis = None, keepdims: bool = False) -> Tensor:
+def norm(x: Operand, *, axis: Axis = None, keepdims: bool = False) -> Tensor:
     """The Euclidean length. Its gradient at zero is zero."""
-    return sqrt((x * x).sum(axis, keepdims))
+    return sqrt(square(x).sum(axis, keepdims))
 
 
 @op()
@@ -103,5 +103,6 @@ def concatenate(parts: Sequence[Operand], axis: int = 0) -> Tensor:
     return join(*parts, axis=axis)
 
 
-def stack(parts: Sequence[Tensor], axis: int = 0) -> Tensor:
-    return join(*(part.reshape(np.expand_dims(part.data, axis).shape) for part in parts), axis=axis)
+def stack(parts: Sequence[Operand], axis: int = 0) -> Tensor:
+    shapes = [np.expand_dims(value_of(part), axis).shape for part in parts]
+    return concatenate([reshape(p, shape=s) for p, s in zip(parts, shapes, strict=True)], axis)

@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from .tensor import Array, Tensor
 
 
-def backpropagate(result: Tensor, cotangent: Array) -> dict[Tensor, Array]:
+def backpropagate(result: Tensor, cotangent: Array | float = 1.0) -> dict[Tensor, Array]:
     """Return the gradient of `sum(result * cotangent)` for each leaf that `result` depends on.
 
     Nothing is stored on the graph, so it can be walked again. The arrays may share memory.
     """
-    gradients = {result: cotangent}
+    gradients = {result: np.full(result.shape, cotangent, result.dtype)}
     # A node is newer than its inputs. Newest first therefore reaches each node only after
     # everything that uses it, when its gradient is complete.
-    waiting = [(-result.serial, result)] if result.edges else []
+    waiting = [(-result.serial, id(result), result)] if result.edges else []
     with np.errstate(divide="ignore", invalid="ignore"):
         while waiting:
-            _, node = heappop(waiting)
+            node = heappop(waiting)[-1]
             incoming = gradients.pop(node)
             for source, rule in node.edges:
                 share = rule(incoming)
@@ -33,7 +33,7 @@ def backpropagate(result: Tensor, cotangent: Array) -> dict[Tensor, Array]:
                 if source in gradients:
                     share = gradients[source] + share
                 elif source.edges:
-                    heappush(waiting, (-source.serial, source))
+                    heappush(waiting, (-source.serial, id(source), source))
                 gradients[source] = share
     return gradients
 

@@ -1,5 +1,6 @@
 """Holds the backward pass against central finite differences."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -38,20 +39,24 @@ def gradcheck(
     if not leaves:
         raise ValueError("gradcheck needs at least one input")
     result = function(*leaves)
+    if not isinstance(result, Tensor):
+        raise TypeError(f"the function must return a Tensor, not {type(result).__name__}")
     # A cotangent of ones would not notice a gradient that is transposed or shuffled.
     cotangent = np.asarray(np.random.default_rng(random_state).standard_normal(result.shape))
     gradients = backpropagate(result, cotangent)
+    # The difference of two large results is mostly rounding, which is no fault of the gradient.
+    rounding = 4 * np.finfo(float).eps * np.abs(result.data * cotangent).sum()
 
     for position, leaf in enumerate(leaves):
         gradient = gradients.get(leaf, np.zeros(leaf.shape))
         for element in np.ndindex(leaf.shape):
             centre = leaf.data[element]
-            sides = []
-            for moved in (centre + step, centre - step):
+            reach, sides = step * math.sqrt(max(1.0, abs(float(centre)))), []
+            for moved in (centre + reach, centre - reach):
                 leaf.data[element] = moved
                 sides.append(function(*leaves).data.copy())
             leaf.data[element] = centre
-            expected = float(np.sum((sides[0] - sides[1]) * cotangent)) / (2 * step)
-            if not np.isclose(gradient[element], expected, rtol, atol):
+            expected = float(np.sum((sides[0] - sides[1]) * cotangent)) / (2 * reach)
+            if not np.isclose(gradient[element], expected, rtol, atol + rounding / reach):
                 raise GradientError(position, element, float(gradient[element]), expected)
     return True

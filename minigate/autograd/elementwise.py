@@ -58,6 +58,11 @@ def power(a: Array, b: Array) -> Rule:
     )
 
 
+@op()
+def square(x: Array) -> Rule:
+    return x * x, (lambda g: _times(g, 2 * x),)
+
+
 @op(domain=positive)
 def sqrt(x: Array) -> Rule:
     y = np.sqrt(x)

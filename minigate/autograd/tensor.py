@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import wraps
+from importlib import import_module
 from itertools import count
 from typing import Any, TypeAlias, Union
 
@@ -127,8 +128,7 @@ class Tensor:
         """Add the gradient of `sum(self * cotangent)` to the `grad` of every leaf."""
         if not self.requires_grad:
             raise ValueError("this tensor depends on no tensor with requires_grad=True")
-        seed = np.broadcast_to(value_of(cotangent).astype(self.dtype), self.shape)
-        for leaf, gradient in backpropagate(self, seed).items():
+        for leaf, gradient in backpropagate(self, value_of(cotangent)).items():
             leaf.grad = np.array(gradient if leaf.grad is None else leaf.grad + gradient)
 
     def zero_grad(self) -> None:
@@ -167,6 +167,15 @@ class Tensor:
     __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = map(_comparison, _COMPARISONS)
     __hash__ = object.__hash__
 
+    def _in_place(self, _: Operand) -> Any:
+        if self.requires_grad and not self.edges:
+            raise TypeError(
+                "this would replace a leaf and lose its .grad; update its .data instead"
+            )
+        return NotImplemented  # Python then falls back on the plain operator.
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = _in_place
+
     def __neg__(self) -> Tensor:
         return OPERATIONS["negative"].apply(self)
 
@@ -179,14 +188,17 @@ class Tensor:
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
         return OPERATIONS["reshape"].apply(self, shape=shape[0] if len(shape) == 1 else shape)
 
+    def ravel(self) -> Tensor:
+        return self.reshape(-1)
+
     def transpose(self, *axes: int | Sequence[int]) -> Tensor:
         return OPERATIONS["transpose"].apply(self, axes=axes[0] if len(axes) == 1 else axes or None)
 
     def astype(self, dtype: DTypeLike) -> Tensor:
         return OPERATIONS["astype"].apply(self, dtype=dtype)
 
-    def clip(self, low: Operand | None = None, high: Operand | None = None) -> Tensor:
-        return OPERATIONS["clip"].apply(self, low, high)
+    def clip(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+        return OPERATIONS["clip"].apply(self, min, max)
 
     def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
         return OPERATIONS["sum"].apply(self, axis=axis, keepdims=keepdims)
@@ -212,6 +224,9 @@ class Tensor:
         return float(self.data.item())
 
     __float__ = item
+
+    def __format__(self, spec: str) -> str:
+        return format(self.data, spec) if spec else repr(self)
 
     def __bool__(self) -> bool:
         return bool(self.data)
@@ -241,10 +256,8 @@ class Tensor:
         return operation.apply(*inputs) if operation else NotImplemented
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
-        """Send `np.mean(tensor)` and the like to the method of the same name."""
-        method = getattr(self, function.__name__, None)
-        return (
-            method(*inputs[1:], **options)
-            if callable(method) and inputs[0] is self
-            else NotImplemented
-        )
+        """Send `np.mean(tensor)` and the like to our method or function of the same name."""
+        name = function.__name__
+        ours = getattr(Tensor, name, None) if inputs and inputs[0] is self else None
+        ours = ours or getattr(import_module("minigate.autograd"), name, None)
+        return ours(*inputs, **options) if callable(ours) else NotImplemented

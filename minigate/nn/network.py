@@ -58,14 +58,26 @@ class MLP:
         return [*self.weights, *self.biases]
 
     def __call__(self, X: Operand, z: Operand | None = None) -> Tensor:
-        if z is not None and len(value_of(z)) * self.group != len(self.weights[0]):
-            raise ValueError(f"z has {len(value_of(z))} values for {len(self.weights[0])} inputs")
-        # Gating the weights gives the same result as gating X, and needs no gradient for X.
-        first = self.weights[0] if z is None else scale_rows(self.weights[0], z)
-        return self.after_first(dense(X, first, self.biases[0]))
+        """The outputs for the rows of X, in X's precision."""
+        first, rows = self.weights[0], value_of(X)
+        if rows.ndim != 2 or rows.shape[1] != len(first):
+            raise ValueError(f"X must have shape (rows, {len(first)}), not {rows.shape}")
+        if z is not None:
+            if len(value_of(z)) * self.group != len(first):
+                raise ValueError(f"z has {len(value_of(z))} values for {len(first)} inputs")
+            # Gating the weights gives the same result as gating X, and needs no gradient for X.
+            first = scale_rows(first, z)
+        return self.after_first(dense(X, _like(rows, first), _like(rows, self.biases[0])))
 
     def after_first(self, activations: Tensor) -> Tensor:
         """The rest of the network, from the output of its first dense layer."""
+        example = activations.data
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            activations = dense(relu(activations), weights, bias)
+            activations = dense(relu(activations), _like(example, weights), _like(example, bias))
         return activations
+
+
+def _like(example: Array, tensor: Tensor) -> Tensor:
+    if example.dtype == tensor.data.dtype or example.dtype.kind != "f":
+        return tensor
+    return tensor.astype(example.dtype)

@@ -60,3 +60,10 @@ def test_leaves_its_inputs_alone():
     assert gradcheck(sigmoid, x)
     assert x.grad is None
     np.testing.assert_array_equal(x.data, SQUARE.astype(np.float32))
+
+
+@pytest.mark.parametrize("values", [[1.0, 1e4], np.arange(300.0), [1e9]])
+def test_large_values_pass_when_right_and_fail_when_wrong(planted, values):
+    assert gradcheck(lambda x: (x**2).sum(), values)
+    with pytest.raises(GradientError):
+        gradcheck(lambda x: planted(np.square, lambda g, x: g * 2.001 * x)(x).sum(), values)

@@ -172,9 +172,21 @@ def test_reductions_follow_numpy(method, options):
 
 def test_numpy_functions_keep_the_gradient_or_refuse():
     assert_allclose(run(np.exp, [0, 1])[1], [1, np.e])
+    assert_allclose(run(lambda a: np.where(a > 0, np.cumsum(a), 0), [0, 1])[1], [1, 1])
+    assert_allclose(run(lambda a: np.stack([[5, 5], np.square(a)]), [0, 1])[1], [0, 2])
+    assert_allclose(run(lambda a: np.linalg.norm(np.concatenate([a, [4]])), [3])[1], [0.6])
     for function in (np.arcsinh, np.sort):
         with pytest.raises(TypeError):
             function(Tensor([1.0], requires_grad=True))
+
+
+def test_a_leaf_is_not_silently_replaced():
+    w = Tensor([1.0], requires_grad=True)
+    with pytest.raises(TypeError, match=r"\.data"):
+        w -= 1
+    total = w.sum()
+    total += 1
+    assert f"{total:.1f}" == "2.0"
 
 
 def test_misuse_is_named():

@@ -68,3 +68,8 @@ def test_a_column_is_never_broadcast_against_a_row(loss):
 def test_a_gate_of_the_wrong_length_is_an_error():
     with pytest.raises(ValueError, match="2 values for 4 inputs"):
         MLP(4)(np.ones((1, 4)), np.ones(2))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_network_follows_the_precision_of_its_input(dtype):
+    assert MLP(2)(np.ones((3, 2), dtype), StochasticGate(2).sample(np.zeros(2))).dtype == dtype

@@ -10,8 +10,9 @@ from .terminal import listed
 
 _DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
-_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?\s*[-%$€£)]?"
+_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?(?:\s*[-%$€£)]| [^\W\d]{1,3})?"
 _MAX_CATEGORIES = 50
+_FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Cleaned:
 def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
     if unknown := [name for name in ignore if name not in frame.columns]:
         raise ValueError(f"there is no column {listed(unknown)} to ignore")
-    X, y, notes = frame.drop(columns=[target, *ignore]), frame[target], []
+    X, y, notes = frame.drop(columns=[target, *ignore]), _parse(frame[target]), []
     if "" in X.columns:
         if X[[""]].notna().any(axis=None):
             notes.append("Left out the columns that have no name.")
@@ -35,11 +36,11 @@ def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
     if usable.sum() < 2:
         raise ValueError(f"fewer than 2 rows have both {target!r} and another value")
 
-    X, y = X[usable].dropna(axis=1, how="all"), _parse(y[usable])
+    X, y = X[usable].dropna(axis=1, how="all"), y[usable]
     free_text: list[str] = []
     for name in X.columns[X.dtypes == "string"]:
         column = _parse(X[name])
-        if column.dtype == "string" and column.nunique() > min(_MAX_CATEGORIES, len(X) / 4):
+        if column.dtype == "string" and column.nunique() > min(_MAX_CATEGORIES, len(X) / 2):
             free_text.append(name)
         else:
             X[name] = _category_codes(column) if column.dtype == "string" else column
@@ -87,19 +88,21 @@ def _parse(cells: pd.Series) -> pd.Series:
     """Numbers where the cells allow only one reading, text where they are words, else an error."""
     if cells.dtype != "string":
         return cells
-    cells = cells.str.replace("\N{MINUS SIGN}", "-")
-    present = cells.dropna()
-    # A comma is a decimal mark if, somewhere in the column, it cannot be one of thousands.
-    is_decimal = present.str.fullmatch(_DECIMAL_COMMA) & ~present.str.fullmatch(_THOUSANDS)
-    if is_decimal.any() and not present.str.contains(".", regex=False).any():
-        cells = cells.str.replace(",", ".")
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    digits = cells.mask(cells.isin(["-", "."])).str.replace("\N{MINUS SIGN}", "-")
+    present = digits.dropna()
+    # A comma is a decimal mark if some cell rules out thousands, or if the two differ only in unit.
+    could_be_thousands = present.str.fullmatch(_THOUSANDS)
+    is_decimal = present.str.fullmatch(_DECIMAL_COMMA) & ~could_be_thousands
+    if (is_decimal.any() or could_be_thousands.all()) and not present.str.contains(r"\.").any():
+        digits = digits.str.replace(",", ".")
+    numbers = pd.to_numeric(digits, errors="coerce").astype(float)
     unread = present[numbers[present.index].isna()]
     if unread.empty:
         return numbers
-    if len(present) - (~unread.str.fullmatch(_NUMBER_LIKE)).sum() > len(present) / 2:
+    words = np.count_nonzero(~unread.str.fullmatch(_NUMBER_LIKE))
+    if words < len(present) / 2 and present.nunique() > _FEW_LEVELS:
         raise ValueError(
             f"{cells.name!r} is mostly numbers, but line {unread.index[0]} has {unread.iloc[0]!r}; "
-            "write it as a plain number, empty the cell, or --ignore the column"
+            "write it as a plain number, or empty the cell"
         )
     return cells

@@ -14,22 +14,7 @@ from .terminal import listed
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # Lines.
-_MISSING = [
-    "",
-    "NA",
-    "N/A",
-    "n/a",
-    "na",
-    "NaN",
-    "nan",
-    "null",
-    "NULL",
-    "#N/A",
-    "<NA>",
-    "?",
-    "-",
-    ".",
-]
+_MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"]
 
 
 def read_csv(path: Path, target: str) -> pd.DataFrame:
@@ -70,19 +55,24 @@ def read_csv(path: Path, target: str) -> pd.DataFrame:
 
 
 def _find_header(stream: io.StringIO, target: str) -> tuple[str, list[str], int]:
-    """The header is the first line that has the target as a cell, under some usual separator."""
+    """The header is the first line that has the target as a cell, under some usual separator.
+
+    It is wider than any line above it. Otherwise it is a row of data that holds the same word.
+    """
     widest: list[str] = []
     headers = []
     for separator in _SEPARATORS:
         stream.seek(0)
+        above = 1
         rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         try:
             for line, cells in zip(range(1, _HEADER_WITHIN + 1), rows, strict=False):
                 names = [cell.strip() for cell in cells]
-                if target in names and sum(map(bool, names)) > 1:
+                filled = list(filter(None, names))
+                if target in names and len(filled) > above:
                     headers.append((separator, names, line))
                     break
-                widest = max(widest, list(filter(None, names)), key=len)
+                above, widest = max(above, len(filled)), max(widest, filled, key=len)
         except csv.Error:
             continue  # Under the wrong separator, a wide line is one overlong cell.
     if headers:

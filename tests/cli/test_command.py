@@ -67,7 +67,7 @@ def test_files_as_people_save_them(select, text, resave):
     assert json.loads(select(resave(text), "--json")[1]) == RESULT
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "N/A", "NaN", "nan", "null", "?", " "])
+@pytest.mark.parametrize("gap", ["", "NA", "N/A", "NaN", "nan", "null", "?", " ", "-", "."])
 def test_missing_cells_are_counted(select, text, gap):
     _, out, err = select(f"{text}0,0,{gap},0,0,0,0\n{gap},0,0,0,0,0,0\n", "--json")
     assert json.loads(out) == RESULT | {"rows": 201}
@@ -84,6 +84,18 @@ def test_categories_are_scored_and_free_text_is_not(select, table):
     assert "too many different values: 'remark'" in err
 
 
+@pytest.mark.parametrize("labels", [["+", "-", "+"], ["+", "o", "-"], ["1", "2", "3+"]])
+def test_odd_labels_are_classes(select, table, labels):
+    y = np.take(labels, np.digitize(table.two, [-2, 2]))
+    rows = (",".join([label, *map(str, row)]) for label, row in zip(y, table.X, strict=True))
+    result = json.loads(select("\n".join(["y,a,größe,c,d,e,f", *rows]), "--json")[1])
+    assert result == RESULT | {"task": "classification"}
+
+
+def test_a_row_of_data_is_never_taken_for_the_header(select):
+    assert "did you mean 'Y'" in select("a,b,Y\n1,2,n\n3,4,y\n5,7,n\n6,8,y\n")[2]
+
+
 def test_ignore(select, text):
     assert "größe" not in json.loads(select(text, "--json", "--ignore", "größe")[1])["selected"]
 
@@ -96,6 +108,7 @@ def test_ignore(select, text):
         (lambda text: text + "0,0,0,12 kg,0,0,0\n", "'c' is mostly numbers.*line 202 has '12 kg'"),
         (lambda text: text + '0,0,0,"1,234",0,0,0\n', "line 202 has '1,234'"),
         (lambda text: re.sub(r"-([\d.]+)", r"\1-", text), r"mostly numbers.*'[\d.]+-'"),
+        (lambda text: re.sub(r"(\d)\n", r"\1 kg\n", text), "'f' is mostly numbers.*line 2 "),
         (lambda text: text + "0,0,inf,0,0,0,0\n", "'größe' is infinite on line 202"),
         (lambda text: text + "0,0,0,0,0,0,0,0\n", "line 202"),
         (lambda text: text.replace("\n", "\n0,", 1), "line 2 has more cells"),

@@ -40,9 +40,10 @@ class Selector(ABC):
         self.n_features_in_ = len(best_first)
         self.ranking_: Array = np.argsort(best_first) + 1
         self.support_: Array = self.ranking_ <= k
+        self._names = column_names(X)
         vars(self).pop("feature_names_in_", None)
-        if names := column_names(X):
-            self.feature_names_in_ = np.array(names, object)
+        if any(isinstance(label, str) for label in getattr(X, "columns", [])):
+            self.feature_names_in_ = np.array(self._names, object)
 
     def get_support(self, indices: bool = False) -> Array:
         """A mask of the kept columns, or their positions in rising order."""
@@ -54,33 +55,36 @@ class Selector(ABC):
         """The names of the kept columns. Those of an array are x0, x1 and so on."""
         kept = self.get_support()
         if input_features is not None:
-            self._check_columns(len(input_features), list(input_features))
+            fitted = list(getattr(self, "feature_names_in_", []))
+            self._check_columns(len(input_features), list(input_features), fitted)
             return np.array(input_features, object)[kept]
         numbered = [f"x{column}" for column in range(self.n_features_in_)]
         return np.array(getattr(self, "feature_names_in_", numbered), object)[kept]
 
     def transform(self, X: Any) -> Any:
         """The kept columns of X, in their original order."""
-        kept, matrix = self.get_support(indices=True), as_matrix(X)
-        self._check_columns(matrix.shape[1], column_names(X))
+        kept, names = self.get_support(indices=True), column_names(X)
+        X = X if names else as_matrix(X)
+        self._check_columns(X.shape[1], names, self._names)
+        # Selecting before converting keeps each column's own type.
+        part = X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
         library = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
         if library == "default":
-            return matrix[:, kept]
-        names = list(self.get_feature_names_out())
-        if library == "polars":
-            return import_module(library).DataFrame(matrix[:, kept], names, orient="row")
-        if hasattr(X, "iloc"):
-            return X.iloc[:, kept].set_axis(names, axis=1)
-        return import_module(library).DataFrame(matrix[:, kept], columns=names)
+            return np.asarray(part).reshape(len(X), len(kept))
+        frame_type = import_module(library).DataFrame
+        if not isinstance(part, frame_type):
+            columns = [part[label].to_numpy() for label in part.columns] if names else part.T
+            part = frame_type({str(at): column for at, column in enumerate(columns)})
+        part.columns = list(self.get_feature_names_out())
+        return part
 
     def fit_transform(self, X: Any, y: Any) -> Any:
         return self.fit(X, y).transform(X)
 
-    def _check_columns(self, count: int, names: list[str] | None) -> None:
+    def _check_columns(self, count: int, names: Any, fitted: Any) -> None:
         if count != self.n_features_in_:
             raise ValueError(f"X has {count} columns, but fit saw {self.n_features_in_}")
-        fitted = getattr(self, "feature_names_in_", [])
-        for position, (name, expected) in enumerate(zip(names or [], fitted, strict=False)):
+        for position, (name, expected) in enumerate(zip(names or [], fitted or [], strict=False)):
             if name != expected:
                 raise ValueError(f"column {position} is {name!r}, but in fit it was {expected!r}")
 

@@ -9,9 +9,9 @@ from minigate.autograd import Array
 
 
 def column_names(X: Any) -> list[str] | None:
-    """A data frame's names, if all are text."""
-    names = list(getattr(X, "columns", []))
-    if not names or not all(isinstance(name, str) for name in names):
+    """A data frame's labels, as text."""
+    names = [str(label) for label in getattr(X, "columns", [])]
+    if not names:
         return None
     name, count = Counter(names).most_common(1)[0]
     if count > 1:

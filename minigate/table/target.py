@@ -30,8 +30,7 @@ def read_target(y: Any, rows: int, task: str) -> Target:
     is_text = values.dtype.kind in "US"
     levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if task == "auto":
-        is_category = str(getattr(y, "dtype", "")) == "category"
-        is_classes = is_text or is_category or _look_like_labels(levels, counts)
+        is_classes = is_text or _is_category(y) or _look_like_labels(levels, counts)
         task = "classification" if is_classes else "regression"
 
     if len(levels) == 1:
@@ -52,6 +51,10 @@ def read_target(y: Any, rows: int, task: str) -> Target:
     return Target(codes, levels)
 
 
+def _is_category(y: Any) -> bool:
+    return str(getattr(y, "dtype", "")) == "category"
+
+
 def _column(y: Any, rows: int) -> Array:
     """y as finite numbers or as text, one for each row."""
     if y is None:
@@ -64,7 +67,10 @@ def _column(y: Any, rows: int) -> Array:
         raise ValueError(f"X has {rows} rows but the target has {len(values)}")
     values, missing = values.ravel(), np.ma.getmask(y).ravel()
 
-    if values.dtype.kind == "O":
+    if _is_category(y) and values.dtype.kind not in "biuf":  # Its labels may be anything.
+        values, missing = values.astype(str), np.asarray(y.isna())
+    if values.dtype.kind in "OT":
+        values = values.astype(object)
         is_text = np.array([isinstance(value, str) for value in values])
         is_number = np.array([isinstance(value, Real | Decimal | np.bool_) for value in values])
         numbers = np.zeros(rows)

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -151,6 +152,25 @@ def test_names_are_kept_and_checked(table):
     with pytest.raises(ValueError, match="5 columns, but fit saw 6"):
         selector.transform(table.X[:, :5])
     assert list(selector.fit(table.X, table.two).get_feature_names_out()) == ["x0", "x1"]
+
+
+@pytest.mark.parametrize("labels", [[*"abcde", 2020], range(6)])
+def test_labels_that_are_not_text_are_checked_too(table, labels):
+    frame = pd.DataFrame(table.X, columns=labels)
+    with pytest.raises(ValueError, match="column 0 is"):
+        fit(frame, table.two).transform(frame.iloc[:, [1, 0, 2, 3, 4, 5]])
+
+
+@pytest.mark.parametrize("source", [pd, pl])
+@pytest.mark.parametrize("output", [pd, pl])
+def test_frames_come_out_with_every_value_intact(table, source, output):
+    ids = 2**60 + np.arange(200)
+    frame = source.DataFrame({"id": ids, "a": table.X[:, 0], "flag": table.two > 0})
+    result = fit(frame, table.two, k=3).set_output(transform=output.__name__).transform(frame)
+    assert isinstance(result, output.DataFrame)
+    assert_array_equal(result["id"].to_numpy(), ids, strict=True)
+    assert_array_equal(result["flag"].to_numpy(), table.two > 0, strict=True)
+    assert fit(frame, table.two, k=0).transform(frame).shape == (200, 0)
 
 
 def test_works_with_scikit_learn_and_pickle(table):

@@ -18,6 +18,10 @@ def plan(**changes):
     return patch.object(gate_selector, "Plan", partial(Plan, **changes))
 
 
+def do_nothing(_):
+    pass
+
+
 def nothing_found(problem, *_):
     return np.full(problem.columns, -np.inf)
 
@@ -33,7 +37,7 @@ WITHOUT = {
     "the scan of shapes": lambda: patch.object(scans, "shapes", nothing_found),
     "both scans of products": lambda: plan(quick_work=0, deep_work=0),
     "challengers": lambda: plan(rounds=0),
-    "digging": lambda: patch.object(search._Search, "dig", lambda self: None),
+    "digging": lambda: patch.multiple(search._Search, dig=do_nothing, glance=do_nothing),
     "the deep heat": lambda: plan(deep_heat=Plan.linear_heat),
     "the linear heat": lambda: plan(linear_heat=Plan.broad_heat),
     "the route for crowded tables": lambda: patch.object(

@@ -10,6 +10,7 @@ from .problem import Problem
 PROVEN = 4.5  # The surprise that chance gives in about one scan in a hundred.
 HOPEFUL = 0.0  # The surprise that earns a place in a final, though it proves nothing.
 _HEAD_START = 1.5
+_BEYOND_DOUBT = 8.0  # The surprise that earns the whole head start.
 
 
 class Evidence:
@@ -22,6 +23,13 @@ class Evidence:
     def note(self, surprises: Array) -> None:
         self.latest = surprises.max(axis=0)
         self.best = np.maximum(self.best, self.latest)
+
+    def vouch_for(self, columns: Array) -> None:
+        self.best[columns] = np.inf
+
+    def proves(self, columns: Array) -> Array:
+        """Those of these columns that a scan or a race has proven."""
+        return np.asarray(columns[self.best[columns] > PROVEN])
 
     def is_crowded(self, k: int) -> bool:
         """Whether far more than k columns look useful alone, as in spectra, images and genes."""
@@ -39,7 +47,7 @@ class Evidence:
 
     def head_starts(self, problem: Problem, pool: Array) -> Array:
         """How much wider each gate starts. A network is slow to see faint or joint effects."""
-        return np.asarray(_HEAD_START * np.clip(self.support(problem, pool) / 8, 0, 1))
+        return np.asarray(_HEAD_START * np.clip(self.support(problem, pool) / _BEYOND_DOUBT, 0, 1))
 
     def thin_copies(self, problem: Problem, pool: Array, k: int) -> Array:
         """Leave in only as many near copies as cannot crowd out a proven column.
@@ -51,7 +59,7 @@ class Evidence:
         distinct = np.isin(pool, problem.without_copies(pool[order], len(pool)))
         # A column that says more beside its twin than alone is a suppressor, not a copy.
         distinct |= joint > np.maximum(self.alone[pool], PROVEN)
-        room = k - np.count_nonzero(self.best[pool[distinct]] > PROVEN)
+        room = k - len(self.proves(pool[distinct]))
         return np.asarray(pool[distinct | (np.cumsum(~distinct) <= room)])
 
 

@@ -11,6 +11,7 @@ from minigate.nn import MLP
 from .problem import Problem, unexplained
 
 _STAKE_ROWS = 4096
+_ROWS_BY_HEART = 400  # More than a short race can fit by chance with one column.
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Finish:
         return unexplained(residual, self.inputs[:, is_open].reshape(problem.rows, -1), outputs)
 
     @cached_property
-    def stakes(self) -> Array:
-        """For each winner, the share of the target's variance that is lost when it is closed."""
+    def errors(self) -> Array:
+        """The unexplained share of the target: with all winners, then without each."""
         inputs, target = self.inputs[:_STAKE_ROWS], self.problem.target[:_STAKE_ROWS]
         first = self.model.weights[0].data.reshape(*inputs.shape[1:], -1) * self.z[:, None, None]
         whole = np.tensordot(inputs, first, 2) + self.model.biases[0].data
@@ -44,11 +45,16 @@ class Finish:
             outputs = self.model.after_first(constant(activations)).data
             return float((target - self.problem.predictions(outputs)).var(axis=0).sum())
 
-        errors = [error(whole - inputs[:, at].dot(weights)) for at, weights in enumerate(first)]
-        return np.asarray((np.array(errors) - error(whole)) / (target.var(axis=0).sum() + 1e-12))
+        without = [error(whole - inputs[:, at].dot(weights)) for at, weights in enumerate(first)]
+        return np.asarray(np.array([error(whole), *without]) / (target.var(axis=0).sum() + 1e-12))
+
+    @property
+    def stakes(self) -> Array:
+        """For each winner, the share of the target's variance that is lost when it is closed."""
+        return np.asarray(self.errors[1:] - self.errors[0])
 
     @property
     def indispensable(self) -> Array:
         """The winners that explain more rows' worth than a network could learn by heart."""
         rows = min(self.problem.rows, _STAKE_ROWS)
-        return np.asarray(self.winners[np.minimum(self.stakes, 1) * rows > 400])
+        return np.asarray(self.winners[np.minimum(self.stakes, 1) * rows > _ROWS_BY_HEART])

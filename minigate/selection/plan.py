@@ -22,7 +22,7 @@ class Plan:
 
     final: Course = Course(300, (64, 32), decay=1.0, gate_travel=20.0, curves=7)
     linear_heat: Course = Course(1000, (), decay=1.0, gate_travel=4.0, columns=2000)
-    broad_heat: Course = Course(1000, (64,), decay=1.0, gate_travel=10.0)
+    broad_heat: Course = Course(1000, (64,), decay=2.5, gate_travel=10.0)
     deep_heat: Course = Course(800, (64, 32), decay=0.3, gate_travel=20.0)
     rounds: int = 5  # The most finals in a row.
     quick_work: float = 1e9  # Multiplications for the scan of pairs that follows each race.

@@ -44,6 +44,10 @@ class Problem:
             return outputs
         return np.asarray(expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1))
 
+    def share_of_target(self, residual: Array) -> float:
+        """The part of the target's variance that this residual holds, from 0 to 1."""
+        return min(1.0, float(residual.var(axis=0).sum() / self.target.var(axis=0).sum()))
+
     def curves(self, columns: Array, frequencies: range) -> Array:
         """cos(jπ·rank), centred, for each column and frequency j. The shape is (columns, j, n)."""
         angles = np.pi * np.array(frequencies, np.float32)[:, None]
@@ -74,6 +78,12 @@ class Problem:
                     taken[len(distinct)] = values[at]
                     distinct.append(column)
         return np.array(distinct, np.intp)
+
+
+def unique(*lists: Array) -> Array:
+    """Each column once, in order of first appearance."""
+    joined = np.concatenate(lists)
+    return joined[np.sort(np.unique(joined, return_index=True)[1])]
 
 
 def unexplained(target: Array, *predictors: Array) -> Array:

@@ -11,6 +11,7 @@ from minigate.autograd import Array
 from .surprise import TINY, chi_square, surprise
 
 TILE_WORK = 2e6  # What one round of NumPy calls costs, counted in multiplications.
+_PASS_WORK = 40  # The same for one cell outside a matrix product.
 _TILE = 96
 _RECHECKED = 100
 _FEWEST_ROWS = 1000
@@ -68,7 +69,7 @@ def _largest(
         found.append(tile)
         sizes.append(sums.max(axis=1))
         tests += sums.size
-        work -= (sums.size + 40 * len(lefts)) * rows + TILE_WORK
+        work -= (sums.size + _PASS_WORK * len(lefts)) * rows + TILE_WORK
     return np.concatenate(found)[np.argsort(-np.concatenate(sizes))[:_RECHECKED]], tests
 
 

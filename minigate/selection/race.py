@@ -30,20 +30,21 @@ def race(
     X, width = _inputs(problem, columns, course.curves), 1 + course.curves
     model = MLP(X.shape[1], course.hidden, problem.target.shape[1], rng, group=width)
     for tensor in (*model.parameters(), gate.parameter):
-        tensor.data = tensor.data.astype(X.dtype)
-    model.weights[0].data *= 0.3
+        tensor.data = tensor.data.astype(X.dtype)  # Once here, and not at every step.
+    model.weights[0].data *= 0.3  # Most inputs are noise, so they start quiet.
     model_optimizer = AdamW(model.parameters(), _RATE, course.decay, betas=(0.9, 0.99))
     gate_optimizer = SharedMomentum(gate.parameter, rate=course.gate_travel / course.steps)
 
     batches = _batches(problem, course.steps, rng)
-    jitter = _jitter(batches.shape[1] * X.shape[1], course.jitter, rng)
+    add_noise = _noise_adder(batches.shape[1] * X.shape[1], course.jitter, rng)
     opening_budget, final_share = float(gate.openness().sum()), k / len(columns)
-    loss, one = problem.loss, np.ones((), X.dtype)
     dropped: list[Array] = []
 
     for step, rows in enumerate(batches):
-        batch, target = constant(jitter(X.take(rows, 0))), constant(problem.target.take(rows, 0))
-        gradients = backpropagate(objective(model, gate, loss, batch, target, gate.noise(rng)), one)
+        batch, target = constant(add_noise(X.take(rows, 0))), constant(problem.target.take(rows, 0))
+        gradients = backpropagate(
+            objective(model, gate, problem.loss, batch, target, gate.noise(rng))
+        )
         model_optimizer.step(gradients)
         gate_optimizer.step(gradients)
         if step % _STEPS_PER_SHIFT:
@@ -93,7 +94,7 @@ def _batches(problem: Problem, steps: int, rng: np.random.Generator) -> Array:
     return rng.permuted(rows, axis=1).ravel()[: steps * size].reshape(steps, size)
 
 
-def _jitter(size: int, scale: float, rng: np.random.Generator) -> Callable[[Array], Array]:
+def _noise_adder(size: int, scale: float, rng: np.random.Generator) -> Callable[[Array], Array]:
     """A function that adds noise to a batch. Fresh noise would cost more than the step itself."""
     if not scale:
         return lambda batch: batch

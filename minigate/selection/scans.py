@@ -9,10 +9,10 @@ import numpy as np
 
 from minigate.autograd import Array
 
-from .problem import Problem
+from .problem import Problem, unique
 from .products import TILE_WORK, products
 from .scaling import blocks
-from .surprise import TINY, chi_square, directions, surprise
+from .surprise import chi_square, directions, surprise
 
 _LINEAR_PARTS = 32
 _CURVED_PARTS = 4  # Other scans cost a pass over the table for each part, so they take fewer.
@@ -63,12 +63,6 @@ def by_promise(surprises: Array) -> Array:
     return np.argsort(-surprises.max(axis=0), kind="stable")
 
 
-def unique(*lists: Array) -> Array:
-    """Each column once, in order of first appearance."""
-    joined = np.concatenate(lists)
-    return joined[np.sort(np.unique(joined, return_index=True)[1])]
-
-
 def slopes(problem: Problem, parts: Array, known: Array) -> Array:
     """The straight-line effect of what each column adds to the known ones."""
     basis = np.linalg.qr(problem.values[known[: problem.rows // 2]].T).Q
@@ -93,7 +87,8 @@ def joint_slopes(problem: Problem, columns: Array) -> Array:
     coefficients = inverse @ (values @ parts.T)
     gain = coefficients**2 / np.diag(inverse)[:, None]
     left = np.square(parts - coefficients.T @ values).sum(axis=1)
-    statistic = (problem.rows - len(columns)) * gain / (gain + left + TINY)
+    floor = 1e-3 * problem.rows  # Beside an exact fit, rounding error would look like evidence.
+    statistic = (problem.rows - len(columns)) * gain / (gain + left + floor)
     return surprise(statistic.sum(axis=1), len(parts), problem.columns)
 
 

@@ -12,14 +12,16 @@ from . import scans
 from .evidence import PROVEN, Evidence, nominees
 from .finish import Finish
 from .plan import Course, Plan
-from .problem import Problem, prepare
+from .problem import Problem, prepare, unique
 from .race import race
-from .scans import unique
 from .surprise import directions
 
 # With fewer rows than this for each kept column, hidden layers or curves learn the rows by heart.
 _ROWS_FOR_LAYERS = 16
 _ROWS_FOR_CURVES = 25
+_ROWS_AT_FULL_DECAY = 300  # A final's weight decay falls as 1 / rows.
+_LAPSE = 0.15  # A share of the target's variance.
+_SPREAD_WEIGHT = 0.7  # Of the target's spread, beside its mean.
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,6 @@ class _Search:
     """Holds the ranking so far. Each race reorders its head."""
 
     finish: Finish  # The last race.
-    proven: Array  # Its winners that chance does not explain.
 
     def __init__(
         self,
@@ -80,6 +81,11 @@ class _Search:
         return self.ranking[: self.k + (self.k + 1) // 2]
 
     @property
+    def proven(self) -> Array:
+        """The kept columns that chance does not explain."""
+        return np.asarray(self.kept[self.evidence.support(self.problem, self.kept) > PROVEN])
+
+    @property
     def settled(self) -> bool:
         return len(self.proven) == self.k or self.k == self.problem.columns
 
@@ -91,6 +97,9 @@ class _Search:
         if not (self.crowded or (self.scarce and self.settled)):
             self.final(self.kept, nominees(self.problem, self.opening, 2 * self.k))
             self.challenge(plan.rounds, insist=True)
+        if self.crowded or self.settled:
+            self.glance()
+        else:
             self.dig()
         return self.verdict()
 
@@ -111,40 +120,39 @@ class _Search:
 
     def scan(self) -> Array:
         """Test the columns that were left out against what the winners leave unexplained."""
-        problem, proven, work = self.problem, self.proven, self.plan.quick_work
-        views = [scans.quick(problem, self.finish.residual(self.kept), self.kept, work)]
+        problem, finish, work = self.problem, self.finish, self.plan.quick_work
+        views = [scans.quick(problem, finish.residual(self.kept), self.kept, work)]
         # Columns that won by chance soak up signal, and so does a network that overfits.
-        if self.scarce:
-            proven = self.kept[(self.evidence.best[self.kept] > PROVEN) & (not self.crowded)]
-        if len(proven) and not self.settled:
-            views.append(scans.quick(problem, problem.additive_residual(proven), proven, work=0))
+        # So look again beside the sure columns only. With scarce rows, slopes flatter too many.
+        sure = self.evidence.proves(self.kept) if self.scarce else self.proven
+        if len(sure) and not (self.settled or (self.scarce and self.crowded)):
+            views.append(scans.quick(problem, problem.additive_residual(sure), sure, work=0))
             if not self.scarce:
-                views.append(scans.quick(problem, self.finish.residual(proven), proven, work))
+                views.append(scans.quick(problem, finish.residual(sure), sure, work))
         surprises: Array = np.max(views, axis=0)
         self.evidence.note(surprises)
-        self.proven = unique(self.proven, self.kept[self.evidence.best[self.kept] > PROVEN])
         surprises[:, self.kept] = -np.inf
         return surprises
 
+    def glance(self) -> None:
+        """The winners may all be real and yet explain little: look briefly for a stronger set."""
+        problem, residual = self.problem, self.finish.residual(self.kept)
+        if problem.share_of_target(residual) > 0.5:
+            work = 2 * self.plan.quick_work
+            self.admit(scans.deep(problem, residual, self.kept, self.ranking, work))
+
     def dig(self) -> None:
-        """While some winner is unproven, try the costly scans, then heats over many columns.
+        """Some winner is unproven: try the costly scans, then heats over many columns.
 
         The less of the target is explained, the more work it is worth.
         """
-        if self.settled:
-            return
         problem, plan, residual = self.problem, self.plan, self.finish.residual(self.proven)
-        left = min(1.0, float(residual.var(axis=0).sum() / problem.target.var(axis=0).sum()))
+        left = problem.share_of_target(residual)
         if left < 0.01:
             return
-        work = left * plan.deep_work
-        found = self.admit(scans.deep(problem, residual, self.proven, self.ranking, work))
-        if not (found or problem.is_classification):
-            # A column may set how widely the target scatters, and leave its mean alone.
-            spread = directions(np.abs(residual), 1).T
-            self.problem = replace(problem, target=np.hstack([problem.target, 0.7 * spread]))
-            if not self.admit(scans.quick(problem, spread, self.proven, work=0).max(axis=0)):
-                self.problem = problem
+        surprises = scans.deep(problem, residual, self.proven, self.ranking, left * plan.deep_work)
+        if not self.admit(surprises) and not problem.is_classification:
+            self.admit_spread(residual)
         if self.settled:
             return
         pool = [self.kept]
@@ -157,12 +165,20 @@ class _Search:
             self.final(*pool)
         self.challenge(plan.rounds)
 
+    def admit_spread(self, residual: Array) -> None:
+        """A column may set how widely the target scatters, and leave its mean alone."""
+        problem, spread = self.problem, directions(np.abs(residual), 1).T
+        self.problem = replace(problem, target=np.hstack([problem.target, _SPREAD_WEIGHT * spread]))
+        if not self.admit(scans.quick(problem, spread, self.proven, work=0).max(axis=0)):
+            self.problem = problem
+
     def admit(self, surprises: Array) -> bool:
         """If these surprises prove a new column, hold finals with it, and say so."""
         surprises[self.proven] = -np.inf
         if surprises.max() <= PROVEN:
             return False
         self.evidence.note(surprises[None])
+        self.crowded = False  # What only digging finds is too delicate to survive jitter.
         best = np.argsort(-surprises)[: 2 * self.k]
         self.final(self.proven, best[surprises[best] > PROVEN / 2])
         self.challenge(self.plan.rounds)
@@ -175,7 +191,7 @@ class _Search:
             return unique(winners, self.ranking)
         # A winner with no evidence gives way to losers that have some, near copies last.
         sure = winners[np.isin(winners, self.proven)]
-        claims = unique(sure, self.ranking[self.evidence.best[self.ranking] > PROVEN])
+        claims = unique(sure, self.evidence.proves(self.ranking))
         distinct = self.problem.without_copies(claims, self.k)
         return unique(sure, distinct, claims, winners, self.ranking)
 
@@ -187,8 +203,18 @@ class _Search:
         pool = self.evidence.thin_copies(problem, unique(*entrants), self.k)
         pool = unique(pool, self.ranking)[: max(len(pool), self.k)]
         curves = course.curves if problem.rows >= _ROWS_FOR_CURVES * self.k else 0
-        course = replace(course, curves=curves, decay=course.decay * min(2, 300 / problem.rows))
+        course = replace(
+            course, curves=curves, decay=course.decay * min(2, _ROWS_AT_FULL_DECAY / problem.rows)
+        )
+        before, ranking = self.finish if self.steps else None, self.ranking
         self.race(pool, course, self.evidence.head_starts(problem, pool))
+        # A network can fail to learn an interaction in time. Such a final decides nothing.
+        if (
+            before
+            and before.problem is problem
+            and self.finish.errors[0] > before.errors[0] + _LAPSE
+        ):
+            self.finish, self.ranking = before, ranking
 
     def race(self, columns: Array, course: Course, head_starts: Array | float) -> None:
         gate = self.make_gate(len(columns))
@@ -198,8 +224,7 @@ class _Search:
         self.finish = race(self.problem, columns, self.k, course, gate, self.rng)
         self.ranking = unique(self.finish.ranking, self.ranking)
         self.steps += course.steps
-        self.evidence.best[self.finish.indispensable] = np.inf
-        self.proven = self.kept[self.evidence.support(self.problem, self.kept) > PROVEN]
+        self.evidence.vouch_for(self.finish.indispensable)
 
 
 def _jitter(rows: int) -> float:

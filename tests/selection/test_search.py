@@ -58,3 +58,24 @@ def test_crowded_tables(benchmark_tables, name, floor):
     split = problems.load(name, 5, benchmark_tables)
     selector = GateSelector(k=problems.REAL[name], random_state=0).fit(split.X_train, split.y_train)
     assert split.accuracy(selector.get_support(indices=True)) > floor
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_exact_copies_and_an_exact_fit_push_out_nothing(copies):
+    X = np.random.default_rng(0).normal(size=(1000, 100))
+    X[:, 1 : 1 + copies] = X[:, :1]
+    kept = (
+        GateSelector(k=3, random_state=0)
+        .fit(X, X[:, 0] + 0.3 * (X[:, 50] + X[:, 60]))
+        .get_support(True)
+    )
+    assert kept[0] <= copies
+    assert list(kept[1:]) == [50, 60]
+
+
+def test_a_strong_triple_is_found_in_a_crowded_table():
+    rng = np.random.default_rng(0)
+    X, common = rng.normal(size=(1500, 130)), rng.normal(size=(1500, 1))
+    X[:, :30] += common
+    y = common[:, 0] + 2 * np.sign(X[:, 100:103].prod(axis=1))
+    assert GateSelector(k=4, random_state=0).fit(X, y).get_support()[100:103].all()

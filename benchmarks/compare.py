@@ -43,13 +43,15 @@ def report(suites, methods, results):
 
     def score(names, method):
         rows = means(names, method)
-        return f"{rows[:, 0].mean():.3f}" if len(rows) else ""
+        return f"{rows[:, 0].mean():.3f}{'*' * (len(rows) < len(names))}" if len(rows) else ""
 
     def seconds(names, method):
+        if any((name, method) not in results for name in names):
+            return ""
         total, ours = means(names, method)[:, 1].sum(), means(names, "minigate")[:, 1].sum()
         return f"{total:.2f} ({total / ours:.1f}×)"
 
-    print("Mean F1 on planted problems, and mean test accuracy on real tables:\n")
+    print("Mean F1 on planted problems, and mean test accuracy on real tables (* on some only):\n")
     print_table(
         ["", *suites], [[m, *(score(names, m) for names in suites.values())] for m in methods]
     )
@@ -58,8 +60,7 @@ def report(suites, methods, results):
     groups = {"four tiers": [name for tier in TIERS for name in suites.get(tier, [])]}
     groups |= {suite: list(names) for suite, names in suites.items() if suite not in TIERS}
     groups = {group: names for group, names in groups.items() if names}
-    complete = [m for m in methods if all((n, m) in results for g in groups.values() for n in g)]
-    print_table(["", *groups], [[m, *(seconds(g, m) for g in groups.values())] for m in complete])
+    print_table(["", *groups], [[m, *(seconds(g, m) for g in groups.values())] for m in methods])
 
     print("Each problem. Ahead are the peers that beat minigate on the seeds they both ran:\n")
     rows = []
@@ -79,7 +80,7 @@ def main():
     parser = parser_with_tables(__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument(
-        "--suites", nargs="+", default=[*TIERS, "unseen planted", "six real", "unseen real"]
+        "--suites", nargs="+", default=["six real", "unseen real", *TIERS, "unseen planted"]
     )
     parser.add_argument("--seeds", type=int, default=10, help="minigate's, on planted problems")
     parser.add_argument("--peer-seeds", type=int, default=1, help="the peers', on planted problems")
@@ -91,7 +92,7 @@ def main():
 
     def repeats(suite, method):
         if method == SLOWEST:
-            return 1
+            return int(suite in real or suite in TIERS)
         if suite in real:
             return options.splits
         return options.seeds if method == "minigate" else options.peer_seeds

@@ -4,6 +4,7 @@ import sys
 import time
 import warnings
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 from peers import PEERS
@@ -13,17 +14,19 @@ TIERS = ("standard", "hard", "extreme", "rough")
 SLOWEST = "lassonet"
 
 
-def measure(suites, methods, repeats):
+def measure(suites, methods, repeats, earlier):
     """(problem, method) → a (score, CPU seconds) for each repeat."""
     for select in methods.values():  # Once untimed, so that no import is counted.
         select(np.random.default_rng(0).random((40, 4)), np.arange(40) % 2, 2, 0)
     results = defaultdict(list)
+    for name, method, _, score, seconds in map(str.split, earlier):
+        results[name, method].append((float(score), float(seconds)))
     for suite, cases in suites.items():
         for name, make in cases.items():
             for repeat in range(repeats(suite, "minigate")):
                 case = make(repeat)
                 for method, select in methods.items():
-                    if repeat >= repeats(suite, method):
+                    if not len(results.get((name, method), [])) <= repeat < repeats(suite, method):
                         continue
                     start = time.process_time()
                     selected = select(case.X, case.y, case.k, repeat)
@@ -85,7 +88,9 @@ def main():
     parser.add_argument("--seeds", type=int, default=10, help="minigate's, on planted problems")
     parser.add_argument("--peer-seeds", type=int, default=1, help="the peers', on planted problems")
     parser.add_argument("--splits", type=int, default=3, help=f"of real tables; {SLOWEST} runs one")
+    parser.add_argument("--resume", type=Path, help="the progress lines of a run that was cut off")
     options = parser.parse_args()
+    earlier = options.resume.read_text().splitlines() if options.resume else []
     real = real_suites(options.tables)
     suites = {suite: (planted_suites() | real)[suite] for suite in options.suites}
     methods = {"minigate": minigate} | {peer: PEERS[peer] for peer in options.peers}
@@ -98,7 +103,7 @@ def main():
         return options.seeds if method == "minigate" else options.peer_seeds
 
     warnings.simplefilter("ignore")  # The peers warn of constant columns and old interfaces.
-    report(suites, methods, measure(suites, methods, repeats))
+    report(suites, methods, measure(suites, methods, repeats, earlier))
 
 
 if __name__ == "__main__":

@@ -111,13 +111,14 @@ def stog(X, y, k, seed):
 def abess(X, y, k, seed):
     from abess import LinearRegression, LogisticRegression, MultinomialRegression
 
-    X, y = _standardised(X, y)
+    varying = np.flatnonzero(np.ptp(X, axis=0))  # abess refuses constant columns.
+    X, y = _standardised(X[:, varying], y)
     kind = LinearRegression
     if _is_classification(y):
         kind = LogisticRegression if y.max() == 1 else MultinomialRegression
     with contextlib.redirect_stdout(io.StringIO()):
         weights = kind(support_size=[k]).fit(X, y).coef_
-    return _best(np.abs(weights).reshape(X.shape[1], -1).sum(axis=1), k)
+    return varying[_best(np.abs(weights).reshape(X.shape[1], -1).sum(axis=1), k)]
 
 
 def f_test(X, y, k, seed):

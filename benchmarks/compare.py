@@ -96,8 +96,10 @@ def main():
     methods = {"minigate": minigate} | {peer: PEERS[peer] for peer in options.peers}
 
     def repeats(suite, method):
+        if suite == "unseen planted" and method not in ("minigate", "trees_rfe"):
+            return 0
         if method == SLOWEST:
-            return int(suite in real or suite in TIERS)
+            return 1
         if suite in real:
             return options.splits
         return options.seeds if method == "minigate" else options.peer_seeds

@@ -4,7 +4,7 @@ The defaults were tuned on these and on `problems.py`.
 """
 
 import numpy as np
-from problems import Draw, Recipe
+from problems import Draw, Recipe, first
 from scipy.special import expit
 
 Rng = np.random.Generator
@@ -14,10 +14,6 @@ INVENTED: dict[str, Recipe] = {}
 def invented(recipe: Recipe) -> Recipe:
     INVENTED[recipe.__name__] = recipe
     return recipe
-
-
-def first(k: int) -> list[list[int]]:
-    return [[column] for column in range(k)]
 
 
 def coin(rng: Rng, logit: np.ndarray) -> np.ndarray:

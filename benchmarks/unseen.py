@@ -1,8 +1,8 @@
 """Planted problems of further kinds, written after the defaults were fixed. Never tune on them."""
 
 import numpy as np
-from invented import Rng, chain, coin, first, noisy
-from problems import Draw, Recipe
+from invented import Rng, chain, coin, noisy
+from problems import Draw, Recipe, first
 
 
 def stairs(rng: Rng) -> Draw:

@@ -53,10 +53,16 @@ def cumsum(x: Array, axis: int | None = None) -> Rule:
     return y, (lambda g: np.flip(np.cumsum(np.flip(g, axis), axis), axis).reshape(x.shape),)
 
 
+def log_normalised(x: Array, axis: Axis) -> Array:
+    """x − log Σ exp(x), without overflow."""
+    # NumPy is slow to reduce many short rows, unless they are stored column by column.
+    shifted: Array = x - np.asarray(x, order="F").max(axis, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis, keepdims=True)))
+
+
 @op()
 def log_softmax(x: Array, axis: Axis = -1) -> Rule:
-    shifted = x - x.max(axis, keepdims=True)
-    y = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+    y = log_normalised(x, axis)
     return y, (lambda g: g - np.exp(y) * g.sum(axis, keepdims=True),)
 
 

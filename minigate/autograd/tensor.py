@@ -68,7 +68,7 @@ def _snapshot(value: Any) -> Any:
         return value.data.copy() if value.data.flags.writeable else value.data
     if isinstance(value, np.generic):
         return value.item()  # Python's numbers leave float32 as it is; np.float64 would not.
-    is_array = isinstance(value, list | tuple) or hasattr(value, "__array__")
+    is_array = hasattr(value, "__array__") or isinstance(value, (list, tuple))
     return np.array(value) if is_array else value
 
 

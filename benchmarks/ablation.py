@@ -22,6 +22,10 @@ def do_nothing(_):
     pass
 
 
+def zero(*_):
+    return 0.0
+
+
 def nothing_found(problem, *_):
     return np.full(problem.columns, -np.inf)
 
@@ -43,7 +47,7 @@ WITHOUT = {
     "the route for crowded tables": lambda: patch.object(
         evidence.Evidence, "is_crowded", lambda self, k: False
     ),
-    "jitter": lambda: patch.object(search, "_jitter", lambda rows: 0.0),
+    "jitter": lambda: patch.multiple(search, _crowded_jitter=zero, _final_jitter=zero),
     "curves in finals": lambda: plan(final=replace(Plan.final, curves=0)),
     "head starts": lambda: patch.object(evidence, "_HEAD_START", 0.0),
     "thinning of copies": lambda: patch.object(

@@ -316,6 +316,22 @@ def parity5(rng: Rng) -> Draw:
 
 
 @invented
+def noisy_and_graded(rng: Rng) -> Draw:
+    """Four weaker columns matter too, but the best three are asked for."""
+    X = rng.standard_normal((700, 20))
+    X[:, :2] = np.sign(X[:, :2])
+    signal = 0.45 * X[:, :3].sum(axis=1) + 0.2 * X[:, 3:7].sum(axis=1)
+    return X, signal + 1.4 * rng.standard_normal(700), first(3)
+
+
+@invented
+def noisy_flags(rng: Rng) -> Draw:
+    X = rng.standard_normal((600, 20))
+    X[:, :3] = X[:, :3] > 0
+    return X, coin(rng, 0.9 * X[:, :3].sum(axis=1) + 0.5 * X[:, 3] - 1.35), first(4)
+
+
+@invented
 def wide_pair(rng: Rng) -> Draw:
     X = rng.standard_normal((400, 5000))
     return X, coin(rng, 2 * X[:, 0] + 4 * X[:, 1] * X[:, 2]), first(3)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from importlib.metadata import requires
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -16,22 +17,29 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = {
     "find_a_pair.py": "kept: [17, 503]",
     "in_a_pipeline.py": "selection helps: True",
-    "own_gate.py": "kept: [0, 1, 2]",
+    "five_gates.py": "GumbelGate           keeps [0 1 2];",
+    "own_gate.py": "GateSelector keeps [0 1 2], and train [0 1 2]",
+    "own_operation.py": "the Huber loss keeps [0 1]",
 }
+
+
+@pytest.fixture(autouse=True)
+def forget_operations_that_examples_add():
+    with patch.dict(OPERATIONS):
+        yield
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if ">>>" in p.read_text("utf-8")], ids=str)
 def test_page(page):
-    text, registered = page.read_text("utf-8").replace("```", ""), dict(OPERATIONS)
+    text = page.read_text("utf-8").replace("```", "")
     test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     failed, attempted = doctest.DocTestRunner().run(test)
-    for name in OPERATIONS.keys() - registered.keys():
-        del OPERATIONS[name]
     assert (failed, attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_example(script, capsys):
+def test_example(script, capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", [script.name, str(tmp_path / "picture.png")])
     runpy.run_path(str(script))
     assert EXAMPLES[script.name] in capsys.readouterr().out
 
@@ -41,4 +49,4 @@ def test_a_plain_install_needs_numpy_and_scipy_only():
     code = "import sys, minigate; minigate.GateSelector(k=1).fit([[0], [1]], [0, 1])"
     code += "; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    assert not {b"pandas", b"sklearn", b"scipy.stats"} & set(modules.split())
+    assert not {b"pandas", b"sklearn", b"scipy.stats", b"matplotlib"} & set(modules.split())

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from minigate.table.target import TASKS
+from minigate.nn.tasks import TASKS
 
 from .terminal import install_line, note
 
@@ -36,6 +36,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     select.add_argument(
         "--task", choices=TASKS, default="auto", help="default: tell from the target"
+    )
+    select.add_argument(
+        "--event",
+        metavar="NAME",
+        help="for survival: the column that is 1 for an event and 0 if censored; "
+        "the target is then the time",
     )
     select.add_argument(
         "--ignore",

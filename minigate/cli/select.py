@@ -19,16 +19,22 @@ def best_first(selector: GateSelector) -> list[str]:
 
 
 def select(options: Namespace) -> None:
-    target = options.target.strip()
+    target, event, task = options.target.strip(), options.event, options.task
+    if event is not None:
+        if task not in ("auto", "survival"):
+            raise ValueError(f"--event is for survival, not {task}")
+        event, task = event.strip(), "survival"
+    elif task == "survival":
+        raise ValueError("survival needs --event, the column that tells events from censored times")
     try:
-        table = clean(read_csv(options.file, target), target, options.ignore)
+        table = clean(read_csv(options.file, target), target, options.ignore, event)
     except ValueError as error:
         raise ValueError(f"{options.file}: {str(error).strip()}") from error
     for line in table.notes:
         note(line)
 
     selector = GateSelector(
-        k=options.k, task=options.task, effort=options.effort, random_state=options.seed
+        k=options.k, task=task, effort=options.effort, random_state=options.seed
     )
     selected = best_first(selector.fit(table.X, table.y))
     rows, columns = table.X.shape

@@ -63,9 +63,7 @@ class Selector(ABC):
 
     def transform(self, X: Any) -> Any:
         """The kept columns of X, in their original order."""
-        kept, names = self.get_support(indices=True), column_names(X)
-        X = X if names else as_matrix(X)
-        self._check_columns(X.shape[1], names, self._names)
+        kept, X = self.get_support(indices=True), self._checked(X)
         # Selecting before converting keeps each column's own type.
         part = X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
         library = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
@@ -73,13 +71,21 @@ class Selector(ABC):
             return np.asarray(part).reshape(len(X), len(kept))
         frame_type = import_module(library).DataFrame
         if not isinstance(part, frame_type):
-            columns = [part[label].to_numpy() for label in part.columns] if names else part.T
+            is_frame = hasattr(part, "columns")
+            columns = [part[label].to_numpy() for label in part.columns] if is_frame else part.T
             part = frame_type({str(at): column for at, column in enumerate(columns)})
         part.columns = list(self.get_feature_names_out())
         return part
 
     def fit_transform(self, X: Any, y: Any) -> Any:
         return self.fit(X, y).transform(X)
+
+    def _checked(self, X: Any) -> Any:
+        """X as a frame or a matrix, once its columns are seen to be those of `fit`."""
+        names = column_names(X)
+        X = X if names else as_matrix(X)
+        self._check_columns(X.shape[1], names, self._names)
+        return X
 
     def _check_columns(self, count: int, names: Any, fitted: Any) -> None:
         if count != self.n_features_in_:

@@ -7,14 +7,39 @@ from typing import Any, Self
 
 import numpy as np
 
-from minigate.nn import Gate, StochasticGate
-from minigate.selection import Plan, select
-from minigate.table import read_features, read_target
+from minigate.autograd import Array
+from minigate.nn import (
+    CorrelatedGate,
+    Gate,
+    GumbelGate,
+    L1Gate,
+    StochasticGate,
+    StraightThroughGate,
+)
+from minigate.selection import Plan, Selection, select
+from minigate.table import Target, read_features, read_target
 
 from .base import Selector, count_to_keep
 
-GATES: dict[str, Callable[[int], Gate]] = {"stg": StochasticGate}
+GATES: dict[str, Callable[[int], Gate]] = {
+    "stg": StochasticGate,
+    "ste": StraightThroughGate,
+    "gumbel": GumbelGate,
+    "correlated": CorrelatedGate,
+    "l1": L1Gate,
+}
 MAX_EFFORT = 100
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The input and settings of one fit, checked."""
+
+    matrix: Array
+    target: Target
+    k: int
+    plan: Plan
+    rng: np.random.Generator
 
 
 @dataclass(kw_only=True, eq=False)
@@ -24,8 +49,10 @@ class GateSelector(Selector):
     Parameters
     ----------
     k : how many columns to keep: a count, or a share of them between 0 and 1.
-    task : "classification", "regression", or "auto" to tell from y.
-    gate : "stg", or a function from a number of columns to a `minigate.nn.Gate`.
+    task : "classification", "regression", or "auto" to tell from y; or "survival", for a y of
+        two columns: time, and event (1) or censored (0).
+    gate : "stg", "ste", "gumbel", "correlated", "l1", or a function from a number of columns to a
+        `minigate.nn.Gate`, such as its class.
     effort : trades time for thoroughness. 1 suits most tables; at most 100.
     random_state : a seed or a NumPy generator. The same seed gives the same result.
 
@@ -45,21 +72,22 @@ class GateSelector(Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the columns. X is an array, a list of rows or a data frame, of numbers."""
+        job = self._read(X, y, self.task)
+        return self._store_selection(X, job, self._select(job))
+
+    def _read(self, X: Any, y: Any, task: str) -> _Job:
         matrix = read_features(X)
-        target = read_target(y, len(matrix), self.task)
-        k = count_to_keep(self.k, matrix.shape[1])
-        selection = select(
-            matrix,
-            target.values,
-            target.task == "classification",
-            k,
-            _gate_maker(self.gate),
-            _plan(self.effort),
-            _generator(self.random_state),
-        )
-        self._store(X, selection.ranking, k)
+        target, k = read_target(y, len(matrix), task), count_to_keep(self.k, matrix.shape[1])
+        return _Job(matrix, target, k, _plan(self.effort), _generator(self.random_state))
+
+    def _select(self, job: _Job) -> Selection:
+        target, make_gate = job.target, _gate_maker(self.gate)
+        return select(job.matrix, target.values, target.task, job.k, make_gate, job.plan, job.rng)
+
+    def _store_selection(self, X: Any, job: _Job, selection: Selection) -> Self:
+        self._store(X, selection.ranking, job.k)
         self.scores_ = 1 - (self.ranking_ - 1) / self.n_features_in_
-        self.task_, self.n_iter_ = target.task, selection.steps
+        self.task_, self.n_iter_ = job.target.task, selection.steps
         return self
 
 
@@ -67,7 +95,9 @@ def _gate_maker(gate: str | Callable[[int], Gate]) -> Callable[[int], Gate]:
     if callable(gate):
         return gate
     if not isinstance(gate, str) or gate not in GATES:
-        raise ValueError(f"gate must be a Gate class or one of {list(GATES)}, not {gate!r}")
+        raise ValueError(
+            f"gate must be a Gate class (not an instance) or one of {list(GATES)}, not {gate!r}"
+        )
     return GATES[gate]
 
 

@@ -1,20 +1,20 @@
-"""Gates, a network, losses and optimizers, all built on `minigate.autograd`."""
+"""Gates, a network, losses, optimizers and training, all built on `minigate.autograd`."""
 
-from .gates import Gate, StochasticGate
+from .correlated import CorrelatedGate
+from .early_stopping import EarlyStopping
+from .gates import Gate, GumbelGate, L1Gate, StochasticGate, StraightThroughGate
+from .lambda_search import LambdaSearch, Trial, search_lambda
 from .losses import Loss, cross_entropy, logistic_loss, mse
-from .network import MLP
+from .network import MLP, dropout
 from .optimizers import AdamW, SharedMomentum
-from .training import objective
+from .step import descend, objective
+from .survival import cox_loss
+from .training import Model, Training, train
 
 __all__ = [
-    "MLP",
-    "AdamW",
-    "Gate",
-    "Loss",
-    "SharedMomentum",
-    "StochasticGate",
-    "cross_entropy",
-    "logistic_loss",
-    "mse",
-    "objective",
-]
+    "MLP", "AdamW", "CorrelatedGate", "EarlyStopping", "Gate", "GumbelGate", "L1Gate",
+    "LambdaSearch", "Loss", "Model", "SharedMomentum", "StochasticGate", "StraightThroughGate",
+    "Training", "Trial",
+    "cox_loss", "cross_entropy", "descend", "dropout", "logistic_loss", "mse", "objective",
+    "search_lambda", "train",
+]  # fmt: skip

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import expit
 
-from minigate.autograd import Array, Operand, Rule, Tensor, log_softmax, op, value_of
+from minigate.autograd import Array, Operand, Rule, Tensor, op
+from minigate.autograd.arrays import log_normalised
 
 Loss: TypeAlias = Callable[[Tensor, Operand], Tensor]
 
@@ -39,7 +40,16 @@ def logistic_loss(logits: Array, target: Array) -> Rule:
     )
 
 
-def cross_entropy(logits: Tensor, target: Operand) -> Tensor:
+@op()
+def cross_entropy(logits: Array, target: Array) -> Rule:
     """Cross-entropy of many classes, from a row of logits and a one-hot row for each example."""
-    _require_same_shape(logits.data, value_of(target))
-    return (log_softmax(logits) * target).sum() * (-1 / len(logits))
+    _require_same_shape(logits, target)
+    log_chances, scale = log_normalised(logits, -1), -1 / len(logits)
+
+    def pullback(g: Array) -> Array:
+        pull = target * (g * scale)
+        totals = pull.dot(np.ones((pull.shape[-1], 1), pull.dtype))
+        return np.asarray(pull - np.exp(log_chances) * totals)
+
+    value = np.asarray(np.vdot(log_chances, target) * scale)
+    return value, (pullback, lambda g: log_chances * (g * scale))

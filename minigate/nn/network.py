@@ -6,7 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from minigate.autograd import Array, Operand, Rule, Tensor, op, relu, value_of
+from minigate.autograd import Array, Operand, Rule, Tensor, constant, op, relu, value_of
+
+from .checks import require_count, require_number
 
 
 @op()
@@ -31,10 +33,19 @@ def scale_rows(matrix: Array, factors: Array) -> Rule:
     )
 
 
+def dropout(x: Tensor, share: float, rng: np.random.Generator | None) -> Tensor:
+    """Zero this share of x at random, and scale the rest to keep its mean. No `rng`, no change."""
+    if rng is None or not share:
+        return x
+    kept = rng.random(x.shape, np.float32) >= share
+    return x * constant(np.multiply(kept, 1 / (1 - share), dtype=x.dtype))
+
+
 class MLP:
     """Dense layers with ReLU between them. Call it as `model(X, z)`, with a z for each input.
 
-    With `group` above 1, that many neighbouring inputs share each z.
+    With no hidden layers it is a linear model. `dropout` follows each hidden layer, in calls
+    that pass an `rng`. With `group` above 1, that many neighbouring inputs share each z.
     """
 
     def __init__(
@@ -43,21 +54,31 @@ class MLP:
         hidden: Sequence[int] = (64, 32),
         outputs: int = 1,
         random_state: int | np.random.Generator | None = None,
+        *,
+        dropout: float = 0.0,
         group: int = 1,
+        first_scale: float | None = None,
     ):
-        self.group = group
+        if require_number("dropout", dropout, zero_allowed=True) >= 1:
+            raise ValueError(f"dropout is a share, and must be below 1, not {dropout}")
+        self.dropout, self.group = dropout, group
         rng = np.random.default_rng(random_state)
-        shapes = list(pairwise([inputs, *hidden, outputs]))
+        widths = [require_count("a layer's width", width) for width in (inputs, *hidden, outputs)]
         self.weights = [
             Tensor(rng.standard_normal(shape) * math.sqrt(2 / shape[0]), requires_grad=True)
-            for shape in shapes
+            for shape in pairwise(widths)
         ]
-        self.biases = [Tensor(np.zeros(width), requires_grad=True) for _, width in shapes]
+        self.biases = [Tensor(np.zeros(width), requires_grad=True) for width in widths[1:]]
+        # Most inputs are noise, so they start quiet. A useful one with a large weight of the wrong
+        # sign would also see its gate close before the weight could turn.
+        self.weights[0].data *= first_scale or (0.1 if hidden else 0.01)
 
     def parameters(self) -> list[Tensor]:
         return [*self.weights, *self.biases]
 
-    def __call__(self, X: Operand, z: Operand | None = None) -> Tensor:
+    def __call__(
+        self, X: Operand, z: Operand | None = None, rng: np.random.Generator | None = None
+    ) -> Tensor:
         """The outputs for the rows of X, in X's precision."""
         first, rows = self.weights[0], value_of(X)
         if rows.ndim != 2 or rows.shape[1] != len(first):
@@ -67,13 +88,14 @@ class MLP:
                 raise ValueError(f"z has {len(value_of(z))} values for {len(first)} inputs")
             # Gating the weights gives the same result as gating X, and needs no gradient for X.
             first = scale_rows(first, z)
-        return self.after_first(dense(X, _like(rows, first), _like(rows, self.biases[0])))
+        return self.after_first(dense(X, _like(rows, first), _like(rows, self.biases[0])), rng)
 
-    def after_first(self, activations: Tensor) -> Tensor:
+    def after_first(self, activations: Tensor, rng: np.random.Generator | None = None) -> Tensor:
         """The rest of the network, from the output of its first dense layer."""
         example = activations.data
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
-            activations = dense(relu(activations), _like(example, weights), _like(example, bias))
+            hidden = dropout(relu(activations), self.dropout, rng)
+            activations = dense(hidden, _like(example, weights), _like(example, bias))
         return activations
 
 

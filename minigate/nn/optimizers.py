@@ -2,16 +2,26 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from minigate.autograd import Array, Tensor
+
+from .checks import require_number
+
+
+class Optimizer(Protocol):
+    def step(self, gradients: Mapping[Tensor, Array]) -> None: ...
 
 
 class AdamW:
     """Adam with decoupled weight decay (Loshchilov and Hutter 2019).
 
     It moves its tensors into one flat array, so that a step costs a dozen NumPy calls in all.
+    With `dtype`, they take that precision, which spares a conversion at every step.
+    `l2` is the classical weight decay, the gradient of l2/2 · Σ values².
     """
 
     def __init__(
@@ -20,10 +30,14 @@ class AdamW:
         rate: float = 0.001,
         decay: float = 0.0,
         betas: tuple[float, float] = (0.9, 0.999),
+        dtype: DTypeLike | None = None,
+        l2: float = 0.0,
     ):
-        self.tensors, self.rate, self.decay, self.betas = list(tensors), rate, decay, betas
-        self.steps = 0
-        values = np.concatenate([tensor.data for tensor in tensors], axis=None)
+        self.tensors, self.betas, self.steps = list(tensors), betas, 0
+        self.rate = require_number("a learning rate", rate, zero_allowed=True)
+        self.decay = require_number("the weight decay", decay, zero_allowed=True)
+        self.l2 = require_number("the weight decay", l2, zero_allowed=True)
+        values = np.concatenate([tensor.data for tensor in tensors], axis=None, dtype=dtype)
         self._adopt(values, np.zeros_like(values), np.zeros_like(values))
 
     def _adopt(self, values: Array, velocity: Array, squares: Array) -> None:
@@ -34,9 +48,13 @@ class AdamW:
             start += tensor.size
 
     def step(self, gradients: Mapping[Tensor, Array]) -> None:
+        """A tensor that is missing from `gradients` has a gradient of zero."""
         self.steps += 1
         first, second = self.betas
-        work = np.concatenate([gradients[tensor] for tensor in self.tensors], axis=None)
+        parts = [gradients[t] if t in gradients else np.zeros_like(t.data) for t in self.tensors]
+        work = np.concatenate(parts, axis=None)
+        if self.l2:
+            work += self.l2 * self.values
         self.velocity *= first
         self.velocity += work
         work *= work
@@ -49,8 +67,12 @@ class AdamW:
         work += 1e-8 * root_weight
         np.divide(self.velocity, work, out=work)
         work *= self.rate * root_weight / velocity_weight
-        self.values *= 1 - self.rate * self.decay
+        if self.decay:
+            self.values *= 1 - self.rate * self.decay
         self.values -= work
+        if not self.steps % 100:
+            # Behind a closed gate, momentum would decay into subnormal numbers, which are slow.
+            self.velocity *= np.abs(self.velocity) > 1e-25
 
     def keep_rows(self, tensor: Tensor, rows: Array) -> None:
         """Shrink one tensor, and what is remembered of it, to the rows marked True."""

@@ -30,23 +30,22 @@ class Finish:
         """What is left unexplained when only these winners are open."""
         problem, is_open = self.problem, np.isin(self.winners, columns)
         outputs = self.model(constant(self.inputs.reshape(problem.rows, -1)), self.z * is_open).data
-        residual = (problem.target - problem.predictions(outputs)) * problem.weights[:, None]
+        residual = problem.residual(outputs) * problem.weights[:, None]
         # A short race leaves simple errors behind, which would hide faint columns from the scans.
         return unexplained(residual, self.inputs[:, is_open].reshape(problem.rows, -1), outputs)
 
     @cached_property
     def errors(self) -> Array:
         """The unexplained share of the target: with all winners, then without each."""
-        inputs, target = self.inputs[:_STAKE_ROWS], self.problem.target[:_STAKE_ROWS]
+        inputs = self.inputs[:_STAKE_ROWS]
         first = self.model.weights[0].data.reshape(*inputs.shape[1:], -1) * self.z[:, None, None]
         whole = np.tensordot(inputs, first, 2) + self.model.biases[0].data
 
         def error(activations: Array) -> float:
-            outputs = self.model.after_first(constant(activations)).data
-            return float((target - self.problem.predictions(outputs)).var(axis=0).sum())
+            return self.problem.error(self.model.after_first(constant(activations)).data)
 
         without = [error(whole - inputs[:, at].dot(weights)) for at, weights in enumerate(first)]
-        return np.asarray(np.array([error(whole), *without]) / (target.var(axis=0).sum() + 1e-12))
+        return np.array([error(whole), *without])
 
     @property
     def stakes(self) -> Array:

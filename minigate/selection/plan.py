@@ -28,6 +28,7 @@ class Plan:
     quick_work: float = 1e9  # Multiplications for the scan of pairs that follows each race.
     deep_work: float = 6e9  # Multiplications for each scan of products when digging.
     max_rows: int = 30_000
+    refit_steps: int = 800  # The most for each network that predicts from the winners.
 
     def scaled(self, effort: float) -> "Plan":
         """The same plan, with more or fewer steps, scanned products, columns and rows."""
@@ -45,4 +46,5 @@ class Plan:
             quick_work=self.quick_work * effort,
             deep_work=self.deep_work * effort**2,
             max_rows=max(3000, round(self.max_rows * effort)),
+            refit_steps=max(200, round(self.refit_steps * effort)),
         )

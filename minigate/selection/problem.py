@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from minigate.autograd import Array
-from minigate.nn import Loss, cross_entropy, logistic_loss, mse
+from minigate.nn.correlated import NEAR_COPY
+from minigate.nn.survival import explained_risk, martingale_residuals, ranked_times
+from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 
-from .scaling import blocks, describe
+from .scaling import blocks, describe, waves
 
-_NEAR_COPY = 0.95  # A correlation.
+_FEW_EVENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Problem:
     order: Array  # The rows, from the smallest value to the largest.
     target: Array  # One row for each example: a scaled number, 0 or 1, or a one-hot class.
     weights: Array  # How often each row is drawn, on average once. Rare classes count for more.
-    is_classification: bool
+    task: Task
 
     @property
     def columns(self) -> int:
@@ -33,16 +34,18 @@ class Problem:
         return len(self.target)
 
     @property
-    def loss(self) -> Loss:
-        if not self.is_classification:
-            return mse
-        return logistic_loss if self.target.shape[1] == 1 else cross_entropy
+    def labels(self) -> Array:
+        """What the task's loss compares a network's outputs with."""
+        return self.target
 
-    def predictions(self, outputs: Array) -> Array:
-        """A network's outputs, on the target's scale."""
-        if not self.is_classification:
-            return outputs
-        return np.asarray(expit(outputs) if outputs.shape[1] == 1 else softmax(outputs, axis=1))
+    def residual(self, outputs: Array) -> Array:
+        """What these outputs, for the first rows, leave of the target."""
+        return np.asarray(self.target[: len(outputs)] - self.task.predictions(outputs))
+
+    def error(self, outputs: Array) -> float:
+        """The same, as a share of the target's variance."""
+        whole = self.target[: len(outputs)].var(axis=0).sum()
+        return float(self.residual(outputs).var(axis=0).sum() / (whole + 1e-12))
 
     def share_of_target(self, residual: Array) -> float:
         """The part of the target's variance that this residual holds, from 0 to 1."""
@@ -50,15 +53,22 @@ class Problem:
 
     def curves(self, columns: Array, frequencies: range) -> Array:
         """cos(jπ·rank), centred, for each column and frequency j. The shape is (columns, j, n)."""
-        angles = np.pi * np.array(frequencies, np.float32)[:, None]
-        curves: Array = np.cos(angles * self.ranks[columns, None])
+        curves = waves(self.ranks[columns], frequencies)
         curves -= curves.mean(axis=2, keepdims=True)
         return curves
 
     def additive_residual(self, columns: Array) -> Array:
         """What a sum of lines and gentle curves in these columns leaves of the target."""
-        bends = self.curves(columns, range(2, 2 + min(3, self.rows // (15 * len(columns)))))
+        bends = self.curves(columns, range(2, 2 + self._bends(columns)))
         return unexplained(self.target, bends.reshape(-1, self.rows).T, self.values[columns].T)
+
+    def noise_share(self, columns: Array) -> float:
+        """The share of the target in that residual, allowing for what such a sum fits by chance."""
+        by_chance = min(len(columns) * (1 + self._bends(columns)) / self.rows, 0.5)
+        return min(1.0, self.share_of_target(self.additive_residual(columns)) / (1 - by_chance))
+
+    def _bends(self, columns: Array) -> int:
+        return min(3, self.rows // (15 * len(columns)))
 
     def without_copies(self, columns: Array, most: int) -> Array:
         """The first `most` of these columns that are not near copies of an earlier one."""
@@ -66,7 +76,7 @@ class Problem:
         taken = np.empty((min(most, len(columns)), self.rows), np.float32)
         for batch in blocks(len(columns), self.rows):
             values = self.values[columns[batch]]
-            limit = _NEAR_COPY * self.rows
+            limit = NEAR_COPY * self.rows
             is_copy: Array = np.asarray(
                 (np.abs(values @ taken[: len(distinct)].T) > limit).any(axis=1)
             )
@@ -78,6 +88,33 @@ class Problem:
                     taken[len(distinct)] = values[at]
                     distinct.append(column)
         return np.array(distinct, np.intp)
+
+    def with_copies(self, ranking: Array, count: int) -> Array:
+        """The ranking, with each column followed by its near copies, as far as `count` places."""
+        head = ranking[:0]
+        while len(head) < count:
+            overlaps = np.abs(self.values @ self.values[ranking[len(head)]])[ranking]
+            head = unique(head, ranking[len(head), None], ranking[overlaps > NEAR_COPY * self.rows])
+            ranking = unique(head, ranking)
+        return ranking
+
+
+@dataclass(frozen=True)
+class SurvivalProblem(Problem):
+    """Scans explain `target`, each row's event less its expectation. Networks see `times`."""
+
+    times: Array  # Each row's place in time, and whether it ended in an event.
+
+    @property
+    def labels(self) -> Array:
+        return self.times
+
+    def residual(self, outputs: Array) -> Array:
+        return martingale_residuals(outputs, self.times[: len(outputs)])
+
+    def error(self, outputs: Array) -> float:
+        # These residuals keep their variance however good the model is, so the likelihood judges.
+        return 1 - explained_risk(outputs, self.times[: len(outputs)])
 
 
 def unique(*lists: Array) -> Array:
@@ -95,10 +132,10 @@ def unexplained(target: Array, *predictors: Array) -> Array:
 
 
 def prepare(
-    X: Array, y: Array, is_classification: bool, max_rows: int, rng: np.random.Generator
+    X: Array, y: Array, task: str, max_rows: int, rng: np.random.Generator
 ) -> tuple[Problem, Array]:
     """Return the problem, and the positions in X of its columns: those that are not constant."""
-    rows = _sample_rows(y, max_rows, rng)
+    rows = _sample_rows(_survival_strata(y, max_rows) if task == "survival" else y, max_rows, rng)
     y, shape = y[rows], (X.shape[1], len(rows))
     values, ranks = np.empty(shape, np.float32), np.empty(shape, np.float32)
     order = np.empty(shape, np.min_scalar_type(len(rows)))
@@ -108,13 +145,24 @@ def prepare(
     if len(varying) < X.shape[1]:
         values, ranks, order = values[varying], ranks[varying], order[varying]
 
-    if is_classification:
-        target = y[:, None] if y.max() == 1 else y[:, None] == np.arange(y.max() + 1)
+    columns = values, ranks, order
+    weights: Array = np.ones(len(y))
+    if task == "survival":
+        times = ranked_times(y).astype(np.float32)
+        target = martingale_residuals(np.zeros((len(y), 1), np.float32), times)
+        return SurvivalProblem(*columns, target, weights, SURVIVAL, times), varying
+    if task == "classification":
+        goal, target = class_targets(y, outputs_for(y.max() + 1))
         weights = np.bincount(y)[y] ** -0.5
     else:
-        target, weights = describe(y[None])[0].T, np.ones(len(y))
-    target, weights = target.astype(np.float32), weights / weights.mean()
-    return Problem(values, ranks, order, target, weights, is_classification), varying
+        goal, target = REGRESSION, describe(y[None])[0].T
+    return Problem(*columns, target.astype(np.float32), weights / weights.mean(), goal), varying
+
+
+def _survival_strata(y: Array, most: int) -> Array:
+    """Events are favoured only if few would be drawn: that flatters columns tied to censoring."""
+    event = y[:, 1]
+    return np.asarray(event * (event.mean() * most < _FEW_EVENTS))
 
 
 def _sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:

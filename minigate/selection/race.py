@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from minigate.autograd import Array, backpropagate, constant
-from minigate.nn import MLP, AdamW, Gate, SharedMomentum, objective
+from minigate.autograd import Array, constant
+from minigate.nn import MLP, AdamW, SharedMomentum, descend, objective
 
+from .budget import CLOSED, GateKind
 from .finish import Finish
 from .plan import Course
 from .problem import Problem
@@ -15,7 +16,6 @@ from .problem import Problem
 _BATCH = 128
 _RATE = 0.01
 _STEPS_PER_SHIFT = 4
-_CLOSED = 0.023  # The openness below which a column leaves the race.
 
 
 def race(
@@ -23,17 +23,16 @@ def race(
     columns: Array,
     k: int,
     course: Course,
-    gate: Gate,
+    kind: GateKind,
+    head_starts: Array | float,
     rng: np.random.Generator,
 ) -> Finish:
-    """Rank `columns` by the order in which their gates close. `gate` has an entry for each."""
+    """Rank `columns` by the order in which their gates close."""
     X, width = _inputs(problem, columns, course.curves), 1 + course.curves
-    model = MLP(X.shape[1], course.hidden, problem.target.shape[1], rng, group=width)
-    for tensor in (*model.parameters(), gate.parameter):
-        tensor.data = tensor.data.astype(X.dtype)  # Once here, and not at every step.
-    model.weights[0].data *= 0.3  # Most inputs are noise, so they start quiet.
-    model_optimizer = AdamW(model.parameters(), _RATE, course.decay, betas=(0.9, 0.99))
-    gate_optimizer = SharedMomentum(gate.parameter, rate=course.gate_travel / course.steps)
+    gate, outputs = kind.make(X[:, ::width], head_starts), problem.target.shape[1]
+    model = MLP(X.shape[1], course.hidden, outputs, rng, group=width, first_scale=0.3)
+    model_optimizer = AdamW(model.parameters(), _RATE, course.decay, (0.9, 0.99), X.dtype)
+    gate_optimizer = SharedMomentum(gate.parameter, kind.unit * course.gate_travel / course.steps)
 
     batches = _batches(problem, course.steps, rng)
     add_noise = _noise_adder(batches.shape[1] * X.shape[1], course.jitter, rng)
@@ -41,12 +40,9 @@ def race(
     dropped: list[Array] = []
 
     for step, rows in enumerate(batches):
-        batch, target = constant(add_noise(X.take(rows, 0))), constant(problem.target.take(rows, 0))
-        gradients = backpropagate(
-            objective(model, gate, problem.loss, batch, target, gate.noise(rng))
-        )
-        model_optimizer.step(gradients)
-        gate_optimizer.step(gradients)
+        batch, labels = constant(add_noise(X.take(rows, 0))), constant(problem.labels.take(rows, 0))
+        value = objective(model, gate, problem.task.loss, batch, labels, gate.noise(rng))
+        descend(value, [model_optimizer, gate_optimizer])
         if step % _STEPS_PER_SHIFT:
             continue
 
@@ -54,8 +50,8 @@ def race(
         gate.anneal(progress)
         model_optimizer.rate = _RATE * min(1, (1 - progress) / 0.3)
         shrinkage = min(max((progress - 0.05) / 0.85, 0), 1) ** 1.5
-        openness = _meet_budget(gate, opening_budget * final_share**shrinkage)
-        closed = min(int(np.count_nonzero(openness < _CLOSED)), len(columns) - k)
+        openness = kind.meet_budget(gate, opening_budget * final_share**shrinkage)
+        closed = min(int(np.count_nonzero(openness < CLOSED)), len(columns) - k)
         # Dropping copies the data, so it waits until many columns can go at once.
         if closed > 0.15 * len(columns):
             worst = np.argsort(openness)[:closed]
@@ -105,17 +101,3 @@ def _noise_adder(size: int, scale: float, rng: np.random.Generator) -> Callable[
         return batch
 
     return add
-
-
-def _meet_budget(gate: Gate, budget: float) -> Array:
-    """Shift all gates by one secant step, so that their openness adds up to `budget`.
-
-    This shift plays the part of λ. Returns the openness just before it.
-    """
-    probe = 0.01
-    openness = gate.openness()
-    gate.shift(-probe)
-    before, after = float(openness.sum()), float(gate.openness().sum())
-    slope = max((before - after) / probe, 1e-6)
-    gate.shift(min(max((budget - after) / slope, -0.2), 0.2))
-    return openness

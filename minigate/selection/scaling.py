@@ -39,6 +39,12 @@ def describe(block: Array) -> tuple[Array, Array, Array]:
     return values, ranks, order
 
 
+def waves(ranks: Array, frequencies: range) -> Array:
+    """cos(jπ·rank) for each frequency j, on a new axis before the last."""
+    angles = np.pi * np.array(frequencies, np.float32)[:, None]
+    return np.asarray(np.cos(angles * ranks[..., None, :]))
+
+
 def _rank(values: Array) -> tuple[Array, Array]:
     """For each column: its rows in rising order, and twice each row's middle rank (1 to 2n-1)."""
     n = values.shape[1]

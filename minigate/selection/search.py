@@ -9,6 +9,7 @@ from minigate.autograd import Array
 from minigate.nn import Gate
 
 from . import scans
+from .budget import GateKind
 from .evidence import PROVEN, Evidence, nominees
 from .finish import Finish
 from .plan import Course, Plan
@@ -33,7 +34,7 @@ class Selection:
 def select(
     X: Array,
     y: Array,
-    is_classification: bool,
+    task: str,
     k: int,
     make_gate: Callable[[int], Gate],
     plan: Plan,
@@ -41,14 +42,16 @@ def select(
 ) -> Selection:
     """Rank the columns of X so that the first k, together, tell the most about y.
 
-    Classes are coded from 0. Constant columns rank last.
+    Classes are coded from 0, and survival is a time and an event. Constant columns rank last.
     """
-    problem, varying = prepare(X, y, is_classification, plan.max_rows, rng)
+    kind = GateKind(make_gate)
+    problem, varying = prepare(X, y, task, plan.max_rows, rng)
     constant = np.setdiff1d(np.arange(X.shape[1]), varying)
     if not len(varying):
         return Selection(constant, 0)
-    search = _Search(problem, min(max(k, 1), len(varying)), make_gate, plan, rng)
-    return Selection(np.concatenate([varying[search.run()], constant]), search.steps)
+    search = _Search(problem, min(max(k, 1), len(varying)), kind, plan, rng)
+    ranking = problem.with_copies(search.run(), search.k) if kind.keeps_copies else search.run()
+    return Selection(np.concatenate([varying[ranking], constant]), search.steps)
 
 
 class _Search:
@@ -60,11 +63,11 @@ class _Search:
         self,
         problem: Problem,
         k: int,
-        make_gate: Callable[[int], Gate],
+        kind: GateKind,
         plan: Plan,
         rng: np.random.Generator,
     ):
-        self.problem, self.k, self.make_gate, self.plan, self.rng = problem, k, make_gate, plan, rng
+        self.problem, self.k, self.kind, self.plan, self.rng = problem, k, kind, plan, rng
         self.opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
         self.evidence = Evidence(self.opening)
         self.ranking = scans.by_promise(self.opening)
@@ -151,7 +154,7 @@ class _Search:
         if left < 0.01:
             return
         surprises = scans.deep(problem, residual, self.proven, self.ranking, left * plan.deep_work)
-        if not self.admit(surprises) and not problem.is_classification:
+        if not self.admit(surprises) and problem.task.name == "regression":
             self.admit_spread(residual)
         if self.settled:
             return
@@ -178,7 +181,7 @@ class _Search:
         if surprises.max() <= PROVEN:
             return False
         self.evidence.note(surprises[None])
-        self.crowded = False  # What only digging finds is too delicate to survive jitter.
+        self.crowded = False  # What only digging finds is too delicate for a crowd's jitter.
         best = np.argsort(-surprises)[: 2 * self.k]
         self.final(self.proven, best[surprises[best] > PROVEN / 2])
         self.challenge(self.plan.rounds)
@@ -203,9 +206,9 @@ class _Search:
         pool = self.evidence.thin_copies(problem, unique(*entrants), self.k)
         pool = unique(pool, self.ranking)[: max(len(pool), self.k)]
         curves = course.curves if problem.rows >= _ROWS_FOR_CURVES * self.k else 0
-        course = replace(
-            course, curves=curves, decay=course.decay * min(2, _ROWS_AT_FULL_DECAY / problem.rows)
-        )
+        decay = course.decay * min(2, _ROWS_AT_FULL_DECAY / problem.rows)
+        jitter = _final_jitter(problem.rows, problem.noise_share(self.kept))
+        course = replace(course, curves=curves, decay=decay, jitter=jitter)
         before, ranking = self.finish if self.steps else None, self.ranking
         self.race(pool, course, self.evidence.head_starts(problem, pool))
         # A network can fail to learn an interaction in time. Such a final decides nothing.
@@ -217,16 +220,19 @@ class _Search:
             self.finish, self.ranking = before, ranking
 
     def race(self, columns: Array, course: Course, head_starts: Array | float) -> None:
-        gate = self.make_gate(len(columns))
-        gate.shift(head_starts)
         if self.crowded:
-            course = replace(course, jitter=_jitter(self.problem.rows))
-        self.finish = race(self.problem, columns, self.k, course, gate, self.rng)
+            course = replace(course, jitter=_crowded_jitter(self.problem.rows))
+        self.finish = race(self.problem, columns, self.k, course, self.kind, head_starts, self.rng)
         self.ranking = unique(self.finish.ranking, self.ranking)
         self.steps += course.steps
         self.evidence.vouch_for(self.finish.indispensable)
 
 
-def _jitter(rows: int) -> float:
+def _final_jitter(rows: int, noise_share: float) -> float:
+    """Without jitter, a final learns noise by heart and keeps whichever columns help it to."""
+    return float(min(0.5, 12 / rows**0.5) * noise_share**0.5)
+
+
+def _crowded_jitter(rows: int) -> float:
     """Input noise acts as a ridge penalty of its variance, which should fall as 1 / rows."""
     return float(max(0.4, 8 / rows**0.5))

@@ -32,22 +32,26 @@ def as_matrix(X: Any) -> Array:
     return matrix
 
 
-def read_features(X: Any) -> Array:
-    """X as a matrix of finite numbers."""
+def read_features(X: Any, only: Array | None = None) -> Array:
+    """X as a matrix of finite numbers. To predict, `only` gives the columns that are read."""
     matrix, names = as_matrix(X), column_names(X)
     rows, columns = matrix.shape
-    if rows < 2 or columns < 1:
+    if only is None and (rows < 2 or columns < 1):
         raise ValueError(f"X needs at least 2 rows and 1 column, but has {rows} and {columns}")
+    chosen = slice(None) if only is None else only
+    matrix, positions = matrix[:, chosen], np.arange(columns)[chosen]
+    if not matrix.size:
+        return np.empty(matrix.shape)
 
-    def label(column: int) -> str:
-        return f"column {names[column]!r}" if names else f"column {column}"
+    def label(at: int) -> str:
+        return f"column {names[positions[at]]!r}" if names else f"column {positions[at]}"
 
     if matrix.dtype.kind in "OUS":
         matrix = np.array([_numbers(cells, label(at)) for at, cells in enumerate(matrix.T)]).T
     elif matrix.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, not values of type {matrix.dtype}")
     if np.ma.is_masked(X):
-        matrix = np.where(X.mask, np.nan, matrix)
+        matrix = np.where(X.mask[:, chosen], np.nan, matrix)
     if not np.isfinite([matrix.min(), matrix.max()]).all():
         row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
         fault = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "an infinite value"

@@ -8,27 +8,26 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.nn.survival import check_survival
+from minigate.nn.tasks import check_task
 
-TASKS = ("auto", "classification", "regression")
 MAX_CLASSES = 1000
 
 
 @dataclass(frozen=True)
 class Target:
-    values: Array  # Numbers, or for classes each row's position in `classes`.
-    classes: Array | None
-
-    @property
-    def task(self) -> str:
-        return "regression" if self.classes is None else "classification"
+    task: str
+    values: Array  # Numbers; each row's position in `classes`; or a time and an event.
+    classes: Array | None = None
 
 
 def read_target(y: Any, rows: int, task: str) -> Target:
-    if task not in TASKS:
-        raise ValueError(f"task must be one of {', '.join(map(repr, TASKS))}, not {task!r}")
+    check_task(task)
+    if task == "survival":
+        return Target(task, _time_and_event(y, rows))
     values = _column(y, rows)
     is_text = values.dtype.kind in "US"
-    levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    levels, first, codes, counts = np.unique(values, True, True, True)
     if task == "auto":
         is_classes = is_text or _is_category(y) or _look_like_labels(levels, counts)
         task = "classification" if is_classes else "regression"
@@ -37,18 +36,42 @@ def read_target(y: Any, rows: int, task: str) -> Target:
         fault = "is constant" if task == "regression" else "is constant, with one class only"
         raise ValueError(f"the target {fault}: every row is {levels[0].item()!r}")
     if task == "regression":
-        if is_text:
-            raise ValueError(
-                f"regression needs numbers, but the target holds {levels[-1].item()!r}"
-            )
-        return Target(values.astype(np.float64), None)
+        return Target(task, _as_numbers(values, "a regression target"))
     if len(levels) > min(MAX_CLASSES, max(rows / 2, 2)):
         raise ValueError(
             f"the target has {len(levels)} different values in {rows} rows, which is too many for "
             f"classes (at most {MAX_CLASSES}, and half the rows); a continuous target must be "
             "numbers, with the task 'regression'"
         )
-    return Target(codes, levels)
+    return Target(task, codes, _own_labels(y, first))
+
+
+def read_numbers(y: Any, rows: int) -> Array:
+    """A regression target to score against. Unlike one to fit, it may be constant."""
+    return _as_numbers(_column(y, rows), "a regression target")
+
+
+def _as_numbers(values: Array, name: str) -> Array:
+    if values.dtype.kind in "US":
+        raise ValueError(f"{name} needs numbers, but holds {np.unique(values)[-1].item()!r}")
+    return values.astype(np.float64)
+
+
+def _own_labels(y: Any, rows: Array) -> Array:
+    """The labels in these rows, in the caller's own type."""
+    if not isinstance(y, list | tuple):
+        return np.asarray(np.asarray(y).ravel()[rows])
+    labels = np.asarray(y, object).ravel()[rows]
+    return labels if len(set(map(type, labels))) > 1 else np.array(labels.tolist())
+
+
+def _time_and_event(y: Any, rows: int) -> Array:
+    pairs = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    if pairs.shape[1:] == (2,):
+        time, event = (_column(column, rows) for column in pairs.T)
+        pairs = np.column_stack([_as_numbers(time, "the time"), _as_numbers(event, "the event")])
+    check_survival(pairs)
+    return pairs
 
 
 def _is_category(y: Any) -> bool:
@@ -62,7 +85,8 @@ def _column(y: Any, rows: int) -> Array:
     # As objects, so that NumPy does not turn a NaN among text into the label "nan".
     values = np.asarray(y, object if isinstance(y, list | tuple) else None)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
-        raise ValueError(f"the target must be one column, but its shape is {values.shape}")
+        hint = "; for time and event, set task='survival'" if values.shape[1:] == (2,) else ""
+        raise ValueError(f"the target must be one column, but its shape is {values.shape}{hint}")
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but the target has {len(values)}")
     values, missing = values.ravel(), np.ma.getmask(y).ravel()

@@ -53,6 +53,20 @@ def orders(shape):
     return st.none() | st.permutations(range(len(shape))) | st.permutations(range(-len(shape), 0))
 
 
+def symmetric_matrix(side, seed):
+    half = np.random.default_rng(seed).normal(size=(side, side))
+    return [(side,)], {"matrix": half + half.T}
+
+
+def tied_times(rows, ties, seed):
+    rng = np.random.default_rng(seed)
+    return [(rows,)], {
+        "time": rng.integers(4, size=rows),
+        "event": rng.random(rows) < 0.7,
+        "ties": ties,
+    }
+
+
 same_shapes = shapes.map(lambda shape: ([shape, shape], {}))
 CALLS = {
     "matmul": arrays.mutually_broadcastable_shapes(
@@ -70,6 +84,11 @@ CALLS = {
     "scale_rows": st.builds(lambda d, run, h: ([(d * run, h), (d,)], {}), sides, sides, sides),
     "mse": same_shapes,
     "logistic_loss": same_shapes,
+    "cross_entropy": same_shapes,
+    "quadratic_form": st.builds(symmetric_matrix, sides, seeds),
+    "partial_likelihood": st.builds(
+        tied_times, st.integers(1, 9), st.sampled_from(["efron", "breslow"]), seeds
+    ),
 }
 
 

@@ -35,8 +35,8 @@ def test_wild_values_do_not_flatten_the_others(code, count):
     assert_allclose(describe(x)[0][0], normal_scores, atol=1e-4)
 
 
-@pytest.mark.parametrize("is_classification", [True, False])
-def test_rare_targets_survive_the_row_limit(is_classification):
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_rare_targets_survive_the_row_limit(task):
     y = (np.arange(20_000) < 10).astype(int)
-    problem, _ = prepare(y[:, None], y, is_classification, 1000, np.random.default_rng(0))
+    problem, _ = prepare(y[:, None], y, task, 1000, np.random.default_rng(0))
     assert (problem.rows, np.count_nonzero(problem.target > 0)) == (1000, 10)

@@ -12,7 +12,13 @@ NONE = np.arange(0)
 
 
 def problem_of(X, y):
-    return prepare(X, y, y.dtype.kind == "i", 30_000, np.random.default_rng(0))[0]
+    return prepare(
+        X,
+        y,
+        "classification" if y.dtype.kind == "i" else "regression",
+        30_000,
+        np.random.default_rng(0),
+    )[0]
 
 
 @pytest.mark.parametrize("freedom", [1, 4, 24])

@@ -11,7 +11,7 @@ PLANTED = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH 
 # One for each route through the search.
 NAMES = """xor_extreme parity3 shell friedman wide_linear copies products_hard board bands
     cauchy_columns wild_target coded_levels even_board decoys many_copies suppressor fading
-    eight_classes fraud parity5 spread fine_stripes"""
+    eight_classes fraud parity5 spread fine_stripes noisy_and_graded noisy_flags"""
 
 
 @pytest.mark.parametrize("name", NAMES.split())

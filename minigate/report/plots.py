@@ -1,0 +1,48 @@
+"""Each function draws on the axes it is given, or on new ones, and returns them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from minigate.nn import Training
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NAMED = 10  # As many as there are default colours.
+_MOST_CLOSED = 500  # More grey lines would show nothing more.
+
+
+def plot_gates(
+    training: Training, names: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Each gate's openness over the epochs: selected columns in colour, the others in grey."""
+    columns = training.openness.shape[1]
+    labels = [f"x{column}" for column in range(columns)] if names is None else list(names)
+    if len(labels) != columns:
+        raise ValueError(f"there are {len(labels)} names for {columns} columns")
+    ax, epochs = ax or _new_axes(), np.arange(1, len(training.openness) + 1)
+    closed = np.setdiff1d(np.arange(columns), training.selected)
+    closed = closed[:: 1 + len(closed) // _MOST_CLOSED]
+    ax.plot(epochs, training.openness[:, closed], color="0.75", linewidth=0.6)
+    lines = ax.plot(epochs, training.openness[:, training.selected])
+    if 0 < len(lines) <= _MOST_NAMED:
+        legend = ax.legend(lines, ["-"] * len(lines), loc="center right", fontsize="small")
+        for text, column in zip(legend.get_texts(), training.selected, strict=True):
+            text.set(text=str(labels[column]), parse_math=False)  # A name with $ stays text.
+    if training.best_epoch < len(epochs):
+        ax.axvline(training.best_epoch, color="black", linestyle=":")
+    ax.set(xlabel="epoch", ylabel="openness", ylim=(-0.02, 1.02))
+    return ax
+
+
+def _new_axes() -> Axes:
+    if not find_spec("matplotlib"):
+        raise ImportError("plots need matplotlib, which the extra 'plot' installs")
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]

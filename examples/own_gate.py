@@ -19,7 +19,7 @@ class SigmoidGate(Gate):
         return sigmoid(2 * (self.parameter + noise))
 
     def inference(self):
-        return expit(2 * self.parameter.data) * (self.openness() > 0.5)
+        return expit(2 * self.parameter.data) * self.is_open()
 
     def penalty(self):
         return sigmoid(self.parameter).sum()

@@ -11,7 +11,6 @@ from .terminal import listed
 _DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 _NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?(?:\s*[-%$€£)]| [^\W\d]{1,3})?"
-_EVENT_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _MAX_CATEGORIES = 50
 _FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
 
@@ -23,11 +22,7 @@ class Cleaned:
     notes: list[str]
 
 
-def clean(
-    frame: pd.DataFrame, target: str, ignore: Sequence[str], event: str | None = None
-) -> Cleaned:
-    if event is not None:
-        return _clean_survival(frame, target, ignore, event)
+def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
     if unknown := [name for name in ignore if name not in frame.columns]:
         raise ValueError(f"there is no column {listed(unknown)} to ignore")
     X, y, notes = frame.drop(columns=[target, *ignore]), _parse(frame[target]), []
@@ -69,28 +64,6 @@ def clean(
         )
         X = X.fillna(X[gappy].median())
     return Cleaned(X, y, notes)
-
-
-def _clean_survival(frame: pd.DataFrame, time: str, ignore: Sequence[str], event: str) -> Cleaned:
-    if event == time or event not in frame.columns:
-        raise ValueError(f"--event must name a column other than the target, not {event!r}")
-    known = frame[event].notna()
-    notes = [f"Rows left out for having no {event!r}: {(~known).sum()}."] * (not known.all())
-    table = clean(frame[known], time, [*ignore, event])
-    cells = frame.loc[table.X.index, event]
-    events = _parse(cells.astype("string").str.casefold().replace(_EVENT_WORDS))
-    for line in cells.index[~events.astype("string").isin(["0", "1", "0.0", "1.0"])][:1]:
-        raise ValueError(
-            f"{event!r} must be 1, true or yes for an event, and 0, false or no for a censored "
-            f"time, but line {line} has '{cells[line]}'"
-        )
-    written = pd.Series(table.y)
-    times = pd.to_numeric(written, errors="coerce").astype(float)
-    for line in times.index[~(times >= 0)][:1]:
-        raise ValueError(
-            f"{time!r} must be a time that is not negative, but line {line} has '{written[line]}'"
-        )
-    return Cleaned(table.X, pd.DataFrame({time: times, event: events}), notes + table.notes)
 
 
 def _ends_in_totals(numbers: pd.DataFrame) -> bool:

@@ -9,6 +9,7 @@ from minigate.estimators import GateSelector
 
 from .cleaning import clean
 from .csv_file import read_csv
+from .survival import clean_survival
 from .terminal import note, print_ranked, printable
 
 
@@ -27,7 +28,11 @@ def select(options: Namespace) -> None:
     elif task == "survival":
         raise ValueError("survival needs --event, the column that tells events from censored times")
     try:
-        table = clean(read_csv(options.file, target), target, options.ignore, event)
+        frame = read_csv(options.file, target)
+        if event is None:
+            table = clean(frame, target, options.ignore)
+        else:
+            table = clean_survival(frame, target, event, options.ignore)
     except ValueError as error:
         raise ValueError(f"{options.file}: {str(error).strip()}") from error
     for line in table.notes:

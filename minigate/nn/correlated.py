@@ -47,29 +47,22 @@ class CorrelatedGate(StochasticGate):
         if mode not in MODES:
             raise ValueError(f"mode must be {' or '.join(map(repr, MODES))}, not {mode!r}")
         super().__init__(columns, mu, sigma)
-        self.keeps_copies = mode == "together"
+        self.mode, self.keeps_copies = mode, mode == "together"
         self.alpha = require_number("alpha", alpha, zero_allowed=True)
         self.correlation: csr_array | None = None
 
     def observe(self, X: Array) -> None:
+        """Compute C. In "representative" mode, gates that are still level also get their start."""
         self._adopt(correlation := correlations(X))
-        if not self.keeps_copies and np.ptp(self.parameter.data) == 0:
-            # Copies that start level sit on a saddle, and sink together until all are lost.
-            # So the first of each set starts ahead, and the others behind.
-            copies = correlation > NEAR_COPY
-            lead = np.zeros(len(self.parameter))
-            for column in np.flatnonzero(copies.sum(axis=1)):
-                if not lead[column]:
-                    lead[copies.indices[copies.indptr[column] : copies.indptr[column + 1]]] = -1
-                    lead[column] = 1
-            self.parameter.data += self.sigma * lead
+        if self.mode == "representative" and np.ptp(self.parameter.data) == 0:
+            self.parameter.data += self.sigma * _leads(correlation > NEAR_COPY)
 
     def _adopt(self, correlation: csr_array) -> None:
         from scipy.sparse import diags_array
 
         # Both second terms are ΦᵀMΦ. For "together", M is twice the Laplacian of C.
         self.correlation = matrix = correlation
-        if self.keeps_copies:
+        if self.mode == "together":
             matrix = 2 * (diags_array(correlation.sum(axis=1)) - correlation)
         self._ties = self.alpha * matrix
 
@@ -92,6 +85,19 @@ class CorrelatedGate(StochasticGate):
             positions = np.arange(len(self.parameter))[columns]
             subset._adopt(self.correlation[positions][:, positions])
         return subset
+
+
+def _leads(copies: csr_array) -> Array:
+    """1 for the first of each set of copies, −1 for the others, and 0 for a column with none.
+
+    Copies that start level sit on a saddle, and sink together until all are lost.
+    """
+    leads = np.zeros(copies.shape[0])
+    for column in np.flatnonzero(copies.sum(axis=1)):
+        if not leads[column]:
+            leads[copies.indices[copies.indptr[column] : copies.indptr[column + 1]]] = -1
+            leads[column] = 1
+    return leads
 
 
 def correlations(X: Array) -> csr_array:

@@ -12,6 +12,8 @@ from minigate.autograd import Array, Tensor, clip, normal_cdf, sigmoid, straight
 
 from .checks import require_count, require_number
 
+HALF_OPEN = 0.5
+
 
 class Gate(ABC):
     """A switch for each column. Training code knows a gate by these names only.
@@ -37,7 +39,11 @@ class Gate(ABC):
 
     @abstractmethod
     def openness(self) -> Array:
-        """For each column, how open its gate is, from 0 to 1. Above 0.5, it is selected."""
+        """For each column, how open its gate is, from 0 to 1."""
+
+    def is_open(self) -> Array:
+        """Which columns are selected."""
+        return self.openness() > HALF_OPEN
 
     def noise(self, rng: np.random.Generator) -> Array:
         """One draw of what `sample` takes."""
@@ -58,6 +64,19 @@ class Gate(ABC):
         subset = copy(self)
         subset.parameter = Tensor(self.parameter.data[columns], requires_grad=True)
         return subset
+
+
+def check_gate(gate: object) -> None:
+    """Refuse a gate that no gradient could reach, as it would never learn."""
+    if not isinstance(gate, Gate):
+        raise ValueError(f"a gate must be a minigate.nn.Gate, not a {type(gate).__name__}")
+    with np.errstate(all="ignore"):
+        z = gate.sample(gate.noise(np.random.default_rng(0)))
+    if not (isinstance(z, Tensor) and z.requires_grad and gate.parameter.requires_grad):
+        raise ValueError(
+            f"no gradient reaches the parameter of {type(gate).__name__}: make it with "
+            "requires_grad=True, and compute `sample` from the tensor and not from its .data"
+        )
 
 
 def _for_each(columns: int, start: float | tuple[float, float]) -> Tensor:
@@ -101,7 +120,7 @@ class StraightThroughGate(Gate):
         return straight_through(p > 0.5, p)
 
     def inference(self) -> Array:
-        return (self.openness() > 0.5).astype(self.parameter.dtype)
+        return self.is_open().astype(self.parameter.dtype)
 
     def penalty(self) -> Tensor:
         return sigmoid(self.parameter).sum()
@@ -125,20 +144,22 @@ class GumbelGate(Gate):
         logits: tuple[float, float] = (0.0, 1.5),
     ):
         self.parameter = _for_each(columns, logits)
-        self.temperature = self._first_temperature = temperature
-        self.schedule = schedule
+        self.temperature, self.schedule = temperature, schedule
 
     @property
     def temperature(self) -> float:
+        """τ at present. Setting it also sets where the next annealing starts."""
         return self._temperature
 
     @temperature.setter
     def temperature(self, value: float) -> None:
-        self._temperature = require_number("the temperature", value)
+        self._temperature = self._first_temperature = require_number("the temperature", value)
 
     def anneal(self, progress: float) -> None:
-        cooled = self._first_temperature * 0.1**progress
-        self.temperature = self.schedule(progress) if self.schedule else cooled
+        cooled = (
+            self.schedule(progress) if self.schedule else self._first_temperature * 0.1**progress
+        )
+        self._temperature = require_number("the temperature", cooled)
 
     def noise(self, rng: np.random.Generator) -> Array:
         """Uniform draws, one for each logit."""
@@ -151,7 +172,7 @@ class GumbelGate(Gate):
         return straight_through(lead > 0, sigmoid(lead / self.temperature))
 
     def inference(self) -> Array:
-        return (self.openness() > 0.5).astype(self.parameter.dtype)
+        return self.is_open().astype(self.parameter.dtype)
 
     def penalty(self) -> Tensor:
         return sigmoid(_lead_of_on(self.parameter)).sum()
@@ -189,7 +210,7 @@ class L1Gate(Gate):
         return self.parameter
 
     def inference(self) -> Array:
-        return np.where(self.openness() > 0.5, self.parameter.data, 0)
+        return np.where(self.is_open(), self.parameter.data, 0)
 
     def penalty(self) -> Tensor:
         return abs(self.parameter).sum()

@@ -11,8 +11,9 @@ from minigate.autograd import Array, Operand
 
 from .checks import require_count, require_number
 from .early_stopping import Snapshot
+from .examples import read_examples
 from .gates import Gate
-from .training import Model, Training, read_rows, train, trainable
+from .training import Model, Training, train, trainable
 
 _FIRST_GRID = (0.003, 0.03)
 _MOST_TRIALS = 12
@@ -72,10 +73,14 @@ def search_lambda(
     lams = [] if grid is None else [require_number("lam", lam, zero_allowed=True) for lam in grid]
     if grid is not None and not lams:
         raise ValueError("the grid is empty")
-    X, y = read_rows(X, y, gate)
     if validation is None:
-        held = _held_out(y, rng)
-        X, y, validation = X[~held], y[~held], (X[held], y[held])
+        examples = read_examples(X, y, len(gate.parameter))
+        held = _held_out(examples.y, rng)
+        X, y, validation = (
+            examples.X[~held],
+            examples.y[~held],
+            (examples.X[held], examples.y[held]),
+        )
 
     start = best_state = Snapshot(tensors)
     trials: list[Trial] = []
@@ -115,5 +120,8 @@ def _held_out(y: Array, rng: np.random.Generator) -> Array:
     if len(y) < _HELD_OUT:
         raise ValueError(f"{len(y)} rows are too few to hold some out; pass validation")
     shuffled = rng.permutation(len(y))
-    order = shuffled[np.argsort(y.reshape(len(y), -1)[shuffled, -1], kind="stable")]
-    return np.isin(np.arange(len(y)), order[_HELD_OUT // 2 :: _HELD_OUT])
+    order = shuffled[np.argsort(y[shuffled, -1], kind="stable")]
+    held = np.isin(np.arange(len(y)), order[_HELD_OUT // 2 :: _HELD_OUT])
+    if len(np.unique(y)) < len(y) / 2:  # The only row of a class must be trained on.
+        held &= np.isin(y[:, -1], y[~held, -1])
+    return held

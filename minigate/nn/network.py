@@ -1,7 +1,7 @@
 """A ReLU network whose inputs can be gated."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -61,7 +61,11 @@ class MLP:
     ):
         if require_number("dropout", dropout, zero_allowed=True) >= 1:
             raise ValueError(f"dropout is a share, and must be below 1, not {dropout}")
+        if not isinstance(hidden, Iterable):
+            raise ValueError(f"hidden must list each layer's width, as in ({hidden},)")
         self.dropout, self.group = dropout, group
+        # For `train`. One layer alone learns so slowly that its gates would close first.
+        self.learning_rate = 0.001 if len(hidden) else 0.01
         rng = np.random.default_rng(random_state)
         widths = [require_count("a layer's width", width) for width in (inputs, *hidden, outputs)]
         self.weights = [
@@ -71,7 +75,7 @@ class MLP:
         self.biases = [Tensor(np.zeros(width), requires_grad=True) for width in widths[1:]]
         # Most inputs are noise, so they start quiet. A useful one with a large weight of the wrong
         # sign would also see its gate close before the weight could turn.
-        self.weights[0].data *= first_scale or (0.1 if hidden else 0.01)
+        self.weights[0].data *= first_scale or (0.1 if len(hidden) else 0.01)
 
     def parameters(self) -> list[Tensor]:
         return [*self.weights, *self.biases]

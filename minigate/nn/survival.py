@@ -17,7 +17,10 @@ def cox_loss(risks: Operand, target: Operand, ties: str = "efron") -> Tensor:
             "each row needs one risk, and a target of time and event; "
             f"the shapes are {shape} and {times.shape}"
         )
-    return partial_likelihood(risks, time=times[:, 0], event=times[:, 1] != 0, ties=ties)
+    time, event = times.T
+    if not (time.min() >= 0 and np.all(event == (event != 0))):
+        check_survival(times)
+    return partial_likelihood(risks, time=time, event=event != 0, ties=ties)
 
 
 @op()
@@ -70,7 +73,7 @@ def ranked_times(target: Array) -> Array:
     return np.column_stack([np.unique(target[:, 0], return_inverse=True)[1], target[:, 1]])
 
 
-def check_survival(target: Array) -> None:
+def check_survival(target: Array, name: str = "the target") -> None:
     """Refuse anything but finite times from 0, and events of 0 or 1 that can be compared."""
     if target.shape[1:] != (2,):
         raise ValueError(
@@ -81,13 +84,15 @@ def check_survival(target: Array) -> None:
         row = np.isin(event, (0, 1)).argmin()
         hint = "; are the columns swapped?" if np.isin(time, (0, 1)).all() else ""
         raise ValueError(
-            f"an event is 1 (or True) and a censored time is 0, but row {row} has {event[row]:g}"
-            + hint
+            "an event is 1 (or True) and a censored time is 0, "
+            f"but in {name} row {row} has {event[row]:g}{hint}"
         )
     if not (usable := np.isfinite(time) & (time >= 0)).all():
         row = usable.argmin()
-        raise ValueError(f"a time cannot be negative or missing, but row {row} has {time[row]:g}")
+        raise ValueError(
+            f"a time cannot be negative or missing, but in {name} row {row} has {time[row]:g}"
+        )
     if not event.any():
-        raise ValueError("the target has no events: every time is censored")
+        raise ValueError(f"{name} has no events: every time is censored")
     if np.all(event[time >= time[event == 1].min()] == 1) and np.ptp(time[event == 1]) == 0:
         raise ValueError("all events share one time, and no censored row lasts as long")

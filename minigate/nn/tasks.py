@@ -1,6 +1,6 @@
 """What a model is trained toward: the target as a matrix, its loss, and its score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from minigate.autograd import Array
 
 from .losses import Loss, cross_entropy, logistic_loss, mse
-from .survival import check_survival, cox_loss, explained_risk, ranked_times
+from .survival import cox_loss, explained_risk
 
 TASKS = ("auto", "classification", "regression", "survival")
 
@@ -60,35 +60,3 @@ def class_targets(codes: Array, outputs: int) -> tuple[Task, Array]:
 def check_task(name: str) -> None:
     if name not in TASKS:
         raise ValueError(f"task must be one of {', '.join(map(repr, TASKS))}, not {name!r}")
-
-
-def encode(parts: Sequence[Array], outputs: int, name: str) -> tuple[Task, list[Array]]:
-    """The task for a model with this many outputs, and a matrix for each part of the target."""
-    check_task(name)
-    columns = [part.reshape(len(part), -1) for part in parts]
-    if len({(part.shape[1], part.dtype.kind in "US") for part in columns}) > 1:
-        raise ValueError("the training and validation targets differ in their columns or type")
-    y, ends = np.concatenate(columns), np.cumsum([len(part) for part in parts])[:-1]
-    if np.any(y != y) or (y.dtype.kind == "f" and np.isinf(y).any()):
-        raise ValueError("the target has a missing (NaN) or infinite value")
-
-    if name == "survival":
-        check_survival(y := y.astype(np.float64))
-        return SURVIVAL, np.split(ranked_times(y), ends)
-    if name != "regression" and y.shape[1] == 1:
-        labels, codes = np.unique(y.ravel(), return_inverse=True)
-        is_text = y.dtype.kind in "OUS" and isinstance(labels[0], str | bytes)
-        if name == "classification" or is_text or outputs > 1 or len(labels) <= 2:
-            if not 2 <= len(labels) <= max(outputs, 2):
-                raise ValueError(
-                    f"the target has {len(labels)} different values and the model {outputs} "
-                    "outputs: classes need 2 or more values and an output for each, "
-                    "and regression needs one output"
-                )
-            if outputs > 1 and not is_text and np.isin(labels, np.arange(outputs)).all():
-                codes = y.ravel()  # Output j then stands for label j, even if one is absent.
-            task, target = class_targets(codes, outputs)
-            return task, np.split(target, ends)
-    if y.shape[1] != outputs:
-        raise ValueError(f"the target has {y.shape[1]} columns, but the model {outputs} outputs")
-    return MANY_CLASSES if name == "classification" else REGRESSION, np.split(y, ends)

@@ -9,15 +9,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from minigate.autograd import Array, Operand, Tensor, constant, value_of
+from minigate.autograd import Array, Operand, Tensor, constant
 
 from .checks import require_count, require_number
 from .early_stopping import EarlyStopping, Snapshot
-from .gates import Gate
+from .examples import TargetCoding, read_examples, read_validation, warn_if_unscaled
+from .gates import HALF_OPEN, Gate, check_gate
 from .losses import Loss
 from .optimizers import AdamW
 from .step import descend, objective
-from .tasks import encode
+from .tasks import REGRESSION, TWO_CLASSES
 
 
 class Model(Protocol):
@@ -53,7 +54,7 @@ def train(
     validation: tuple[Operand, Operand] | None = None,
     task: str = "auto",
     loss: Loss | None = None,
-    model_rate: float = 0.001,
+    model_rate: float | None = None,
     gate_rate: float = 0.01,
     weight_decay: float | None = None,
     max_norm: float | None = None,
@@ -68,12 +69,14 @@ def train(
     """
     lam, epochs = require_number("lam", lam, zero_allowed=True), require_count("epochs", epochs)
     max_norm = None if max_norm is None else require_number("max_norm", max_norm)
-    pairs = [read_rows(X, y, gate)]
+    tensors = trainable(model, gate)
+    examples = [read_examples(X, y, len(gate.parameter))]
     if validation is not None:
-        pairs.append(read_rows(*validation, gate, "validation "))
-    inputs = [rows.astype(pairs[0][0].dtype, copy=False) for rows, _ in pairs]
-    rows, dtype = len(inputs[0]), inputs[0].dtype
-    batch_size = rows if batch_size is None else require_count("batch_size", batch_size)
+        examples.append(read_validation(validation, X, len(gate.parameter)))
+    rows, dtype = len(examples[0].X), examples[0].X.dtype
+    inputs = [each.X.astype(dtype, copy=False) for each in examples]
+    fewest = 2 if task == "survival" else 1  # Its loss compares rows with each other.
+    batch_size = rows if batch_size is None else require_count("batch_size", batch_size, fewest)
 
     rng, forward = np.random.default_rng(random_state), _as_columns(model)
     takes_rng = "rng" in inspect.signature(model).parameters
@@ -83,15 +86,22 @@ def train(
         return forward(constant(rows), constant(gate.inference().astype(dtype))).data
 
     with np.errstate(all="ignore"):  # A loss that is not finite gets an error of its own.
-        goal, targets = encode([y for _, y in pairs], outputs(inputs[0][:2]).shape[1], task)
-    targets = [np.ascontiguousarray(target, dtype) for target in targets]
+        coding = TargetCoding(examples[0].y, outputs(inputs[0][:2]).shape[1], task)
+    targets = [coding(each).astype(dtype) for each in examples]
+    if loss and coding.task is TWO_CLASSES and examples[0].y.dtype.kind == "f":
+        targets[0] = examples[0].y.astype(dtype)  # A hinge loss, say, needs its labels of ±1.
+    warn_if_unscaled("X", inputs[0])
+    if coding.task is REGRESSION and not loss:
+        warn_if_unscaled("y", targets[0])
 
-    tensors = trainable(model, gate)
     stopping, start = EarlyStopping(tensors, patience, min_epochs), Snapshot(tensors)
+    rate = getattr(model, "learning_rate", 0.001) if model_rate is None else model_rate
     decay = lam * gate.decay_per_lam if weight_decay is None else weight_decay
-    optimizers = [AdamW([gate.parameter], gate_rate, dtype=dtype)]
-    if tensors[1:]:  # A model that is already trained may be frozen whole.
-        optimizers.append(AdamW(tensors[1:], model_rate, dtype=dtype, l2=decay))
+    optimizers = [
+        AdamW(tensors[:1], gate_rate, dtype=dtype),
+        AdamW(tensors[1:], rate, dtype=dtype, l2=decay),
+    ]
+    loss = loss or coding.task.loss
     gate.observe(inputs[0])
 
     history = []
@@ -102,12 +112,12 @@ def train(
             with np.errstate(all="ignore"):
                 for batch, target in _batches(inputs[0], targets[0], batch_size, rng):
                     noise = gate.noise(rng)
-                    value = objective(noisy, gate, loss or goal.loss, batch, target, noise, lam)
+                    value = objective(noisy, gate, loss, batch, target, noise, lam)
                     total += descend(value, optimizers, max_norm) * len(batch)
                 if validation is not None:
-                    score = goal.score(outputs(inputs[1]), targets[1])
+                    score = coding.task.score(outputs(inputs[1]), targets[1])
             openness = gate.openness()
-            open_gates = int(np.count_nonzero(openness > 0.5))
+            open_gates = int(np.count_nonzero(openness > HALF_OPEN))
             history.append((total / rows, score, open_gates, openness.astype(np.float16)))
             if validation is not None and stopping.update(score, open_gates):
                 break
@@ -118,8 +128,8 @@ def train(
         start.restore()
         raise ValueError(f"{error} in epoch {epoch + 1}; {_cause(inputs, targets)}") from None
     return Training(
-        np.flatnonzero(gate.openness() > 0.5),
-        goal.name,
+        np.flatnonzero(gate.is_open()),
+        coding.task.name,
         stopping.best_epoch or len(history),
         *map(np.array, zip(*history, strict=True)),
     )
@@ -127,25 +137,11 @@ def train(
 
 def trainable(model: Model, gate: Gate) -> list[Tensor]:
     """The gate's parameter, then each of the model's once, leaving out the frozen ones."""
-    if not isinstance(gate, Gate):
-        raise TypeError(f"gate must be a Gate, such as StochasticGate(columns), not {gate!r}")
-    tensors = [gate.parameter, *(each for each in model.parameters() if each.requires_grad)]
-    return list(dict.fromkeys(tensors))
-
-
-def read_rows(X: Operand, y: Operand, gate: Gate, kind: str = "") -> tuple[Array, Array]:
-    """X as finite floats with a column for each gate, and y with an entry for each row."""
-    rows, target = value_of(X), value_of(y)
-    rows = np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
-    columns = len(gate.parameter)
-    if rows.ndim != 2 or rows.shape[1] != columns or not len(rows):
-        raise ValueError(f"{kind}X has shape {rows.shape}, but the gate needs (rows, {columns})")
-    if target.shape[:1] != rows.shape[:1]:
-        raise ValueError(f"{kind}X has {len(rows)} rows, but {kind}y has shape {target.shape}")
-    if not np.isfinite([rows.min(), rows.max()]).all():
-        row, column = np.argwhere(~np.isfinite(rows))[0]
-        raise ValueError(f"{kind}X has {rows[row, column]} in column {column}, row {row}")
-    return rows, target
+    check_gate(gate)
+    tensors = [each for each in model.parameters() if each.requires_grad]
+    if not tensors:
+        raise ValueError("none of the model's parameters has requires_grad=True")
+    return list(dict.fromkeys([gate.parameter, *tensors]))
 
 
 def _as_columns(model: Callable[[Any, Any], Tensor]) -> Callable[[Any, Any], Tensor]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.scaling import describe, waves
+from minigate.selection.scaling import CURVE_SIZE, describe, waves
 
 _KNOTS = 257
 
@@ -34,32 +34,33 @@ class Standardiser:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Gives each column as its standardised value, a correction for long tails, and curves."""
+    """Gives each column as the value that the search saw, as a straight line, and as curves."""
 
     standardise: Standardiser
-    knots: Array  # Quantiles of each column, with shape (columns, knots).
-    corrections: Array  # At each knot: the value that the search saw, less the standardised one.
+    knots: Array  # Quantiles of each column. This and the next two have shape (columns, knots).
+    values: Array
     ranks: Array
     curves: int
 
     @classmethod
     def learn(cls, X: Array, curves: int) -> Self:
-        standardise, (values, ranks, order) = Standardiser.learn(X), describe(X.T)
+        values, ranks, order = describe(X.T)
         rows = order[:, np.linspace(0, len(X) - 1, _KNOTS).astype(np.intp)]
-        knots, corrections, ranks = (
-            np.take_along_axis(each, rows, axis=1)
-            for each in (X.T, values - standardise(X).T, ranks)
-        )
-        return cls(standardise, knots, corrections, ranks, curves)
+        knots, values, ranks = (np.take_along_axis(each, rows, 1) for each in (X.T, values, ranks))
+        return cls(Standardiser.learn(X), knots, values, ranks, curves)
 
     def __call__(self, X: Array) -> Array:
         """The network's inputs, row by row."""
-        low, high = self.standardise(self.knots[:, [0, -1]].T)
-        inputs = np.empty((*X.shape, 2 + self.curves), np.float32)
-        # Lines carry on for one range beyond the training rows, and no further.
-        inputs[..., 0] = self.standardise(X).clip(2 * low - high, 2 * high - low)
+        inputs = np.zeros((*X.shape, 2 + self.curves), np.float32)
+        lines, at_knots = self.standardise(X).T, self.standardise(self.knots.T).T
         for at, (column, knots) in enumerate(zip(X.T, self.knots, strict=True)):
-            inputs[:, at, 1] = np.interp(column, knots, self.corrections[at])
+            low, high = at_knots[at, [0, -1]]
+            if np.allclose(at_knots[at], self.values[at], atol=1e-3):
+                # A line carries on for one range beyond the training rows, and no further.
+                inputs[:, at, 0] = lines[at].clip(2 * low - high, 2 * high - low)
+            else:  # A long tail. Its line is kept quiet, since a few rows decide its weight.
+                inputs[:, at, 0] = np.interp(column, knots, self.values[at])
+                inputs[:, at, 1] = CURVE_SIZE * lines[at].clip(low, high)
             ranks = np.interp(column, knots, self.ranks[at]).astype(np.float32)
-            inputs[:, at, 2:] = 0.3 * waves(ranks, range(2, 2 + self.curves)).T
+            inputs[:, at, 2:] = CURVE_SIZE * waves(ranks, range(2, 2 + self.curves)).T
         return inputs.reshape(len(X), X.shape[1] * inputs.shape[2])

@@ -8,12 +8,12 @@ from minigate.autograd import Array, Tensor, constant
 from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.tasks import REGRESSION, Task, class_targets, outputs_for
 from minigate.selection import Plan
+from minigate.selection.problem import sample_rows
 
 from .encoding import Encoder, Standardiser
 
 _NETWORKS = 3
 _FOLDS = 6
-_MOST_HELD_OUT = 1000
 _ROWS_FOR_CURVES = 10  # For each column.
 _BATCH = 128
 _RATE = 0.01
@@ -45,59 +45,73 @@ class Predictor:
         return np.asarray(np.mean([self.task.predictions(o + self.baseline) for o in outputs], 0))
 
 
-def refit(X: Array, y: Array, task: str, plan: Plan, rng: np.random.Generator) -> Predictor:
+def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generator) -> Predictor:
     """Learn to predict y from all columns of X. Classes are coded from 0."""
-    rows = rng.permutation(len(y))[: plan.max_rows]
+    is_classification, scale = task_name == "classification", None
+    rows = sample_rows(y * is_classification, plan.max_rows, rng)
     rows = rows[np.argsort(y[rows], kind="stable")]  # So that each fold spans the target.
-    X, scale = X[rows].astype(np.float64), None
-    if task == "classification":
-        log_counts = np.log(np.bincount(y))
-        goal, target = class_targets(y[rows], outputs_for(len(log_counts)))
-        baseline = np.diff(log_counts) if len(log_counts) == 2 else log_counts
+    X = X[rows].astype(np.float64)
+    if is_classification:
+        counts, sampled = np.bincount(y), np.bincount(y[rows])
+        task, target = class_targets(y[rows], outputs_for(len(counts)))
+        # Rare classes are drawn more often. That moves only the baseline, which is then put back.
+        lesson = _Lesson(
+            task, target, sampled[y[rows]] ** -0.5, _logits(sampled**0.5), _logits(sampled)
+        )
+        baseline = _logits(counts)
     else:
-        scale = Standardiser.learn(y[:, None])
-        goal, target, baseline = REGRESSION, scale(y[rows, None]), np.zeros(1)
+        scale, baseline = Standardiser.learn(y[:, None]), np.zeros(1)
+        lesson = _Lesson(REGRESSION, scale(y[rows, None]), np.ones(len(rows)), baseline, baseline)
     if not X.shape[1]:
-        return Predictor(Encoder.learn(X, 0), (), baseline, goal, scale)
-
-    folds = np.arange(len(X)) % max(_FOLDS, len(X) // _MOST_HELD_OUT)
+        return Predictor(Encoder.learn(X, 0), (), baseline, lesson.task, scale)
 
     def fit(encode: Encoder, fold: int) -> tuple[MLP, float]:
-        return _train(encode(X), target, folds == fold, baseline, goal, plan.refit_steps, rng)
+        return _train(encode(X), lesson, np.arange(len(X)) % _FOLDS == fold, plan.refit_steps, rng)
 
     # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
     choices = (0, plan.final.curves) if len(X) >= _ROWS_FOR_CURVES * X.shape[1] else (0,)
     encoders = [Encoder.learn(X, curves) for curves in choices]
     (first, _), encode = min(((fit(each, 0), each) for each in encoders), key=lambda t: t[0][1])
     others = (fit(encode, fold)[0] for fold in range(1, min(_NETWORKS, len(X))))
-    return Predictor(encode, (first, *others), baseline, goal, scale)
+    return Predictor(encode, (first, *others), baseline, lesson.task, scale)
+
+
+def _logits(counts: Array) -> Array:
+    return np.asarray(np.diff(np.log(counts)) if len(counts) == 2 else np.log(counts))
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    task: Task
+    target: Array
+    weights: Array  # How often each row is drawn into a batch.
+    batch_baseline: Array
+    held_out_baseline: Array
 
 
 def _train(
-    inputs: Array,
-    target: Array,
-    held: Array,
-    baseline: Array,
-    task: Task,
-    steps: int,
-    rng: np.random.Generator,
+    inputs: Array, lesson: _Lesson, held: Array, steps: int, rng: np.random.Generator
 ) -> tuple[MLP, float]:
     """The network in its best state, and its loss on the held rows."""
-    network = MLP(inputs.shape[1], (64, 32), len(baseline), rng, first_scale=0.3)
+    target, weights = lesson.target.astype(np.float32), lesson.weights * ~held
+    network = MLP(inputs.shape[1], (64, 32), target.shape[1], rng, first_scale=0.3)
     network.weights[-1].data *= 0.1  # Start close to the baseline, which is hard to beat on noise.
     decay = min(2, _ROWS_AT_FULL_DECAY / len(target))
     optimizer = AdamW(network.parameters(), _RATE, decay, (0.9, 0.99), np.float32)
     stopping = EarlyStopping(network.parameters(), _PATIENCE, min_epochs=0)
-    target, offset = target.astype(np.float32), constant(baseline.astype(np.float32))
 
-    def loss(rows: Array) -> Tensor:
-        return task.loss(network(constant(inputs[rows])) + offset, constant(target[rows]))
+    def loss(rows: Array, baseline: Array) -> Tensor:
+        outputs = network(constant(inputs[rows])) + baseline.astype(np.float32)
+        return lesson.task.loss(outputs, constant(target[rows]))
 
-    batches = rng.choice(np.flatnonzero(~held), (steps, min(_BATCH, len(target))))
+    def held_out_loss() -> float:
+        return loss(held, lesson.held_out_baseline).item()
+
+    batches = rng.choice(len(target), (steps, min(_BATCH, len(target))), p=weights / weights.sum())
     for step, rows in enumerate(batches):
-        if not step % _STEPS_PER_CHECK and stopping.update(-loss(held).item()):
+        if not step % _STEPS_PER_CHECK and stopping.update(-held_out_loss()):
             break
         optimizer.rate = _RATE * (1 - step / steps)
-        descend(loss(rows), [optimizer])
+        descend(loss(rows, lesson.batch_baseline), [optimizer])
     stopping.restore()
-    return network, loss(held).item()
+    return network, held_out_loss()

@@ -21,6 +21,8 @@ def plot_gates(
     training: Training, names: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
     """Each gate's openness over the epochs: selected columns in colour, the others in grey."""
+    if not isinstance(training, Training):
+        raise ValueError("plot_gates takes what train returns, or a search's best.training")
     columns = training.openness.shape[1]
     labels = [f"x{column}" for column in range(columns)] if names is None else list(names)
     if len(labels) != columns:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from minigate.autograd import Array
-from minigate.nn import Gate
+from minigate.nn.gates import Gate, check_gate
 
 CLOSED = 0.023  # The openness below which a column leaves a race.
 _AT_START = float(ndtr(1))
@@ -22,8 +22,7 @@ class GateKind:
     def __init__(self, make: Callable[[int], Gate]):
         shifts = 0.1 * np.sinh(np.linspace(-8, 8, 2001))
         self._make, probe = make, make(len(shifts))
-        if not isinstance(probe, Gate):
-            raise ValueError(f"gate must make a minigate.nn.Gate, not a {type(probe).__name__}")
+        check_gate(probe)
         probe.shift(shifts)
         openness = np.maximum.accumulate(probe.openness())
         if not (openness[0] < CLOSED and openness[-1] > _AT_START):

@@ -34,7 +34,7 @@ class Problem:
         return len(self.target)
 
     @property
-    def labels(self) -> Array:
+    def loss_target(self) -> Array:
         """What the task's loss compares a network's outputs with."""
         return self.target
 
@@ -106,7 +106,7 @@ class SurvivalProblem(Problem):
     times: Array  # Each row's place in time, and whether it ended in an event.
 
     @property
-    def labels(self) -> Array:
+    def loss_target(self) -> Array:
         return self.times
 
     def residual(self, outputs: Array) -> Array:
@@ -132,10 +132,12 @@ def unexplained(target: Array, *predictors: Array) -> Array:
 
 
 def prepare(
-    X: Array, y: Array, task: str, max_rows: int, rng: np.random.Generator
+    X: Array, y: Array, task_name: str, max_rows: int, rng: np.random.Generator
 ) -> tuple[Problem, Array]:
     """Return the problem, and the positions in X of its columns: those that are not constant."""
-    rows = _sample_rows(_survival_strata(y, max_rows) if task == "survival" else y, max_rows, rng)
+    rows = sample_rows(
+        _survival_strata(y, max_rows) if task_name == "survival" else y, max_rows, rng
+    )
     y, shape = y[rows], (X.shape[1], len(rows))
     values, ranks = np.empty(shape, np.float32), np.empty(shape, np.float32)
     order = np.empty(shape, np.min_scalar_type(len(rows)))
@@ -147,16 +149,16 @@ def prepare(
 
     columns = values, ranks, order
     weights: Array = np.ones(len(y))
-    if task == "survival":
+    if task_name == "survival":
         times = ranked_times(y).astype(np.float32)
         target = martingale_residuals(np.zeros((len(y), 1), np.float32), times)
         return SurvivalProblem(*columns, target, weights, SURVIVAL, times), varying
-    if task == "classification":
-        goal, target = class_targets(y, outputs_for(y.max() + 1))
+    if task_name == "classification":
+        task, target = class_targets(y, outputs_for(y.max() + 1))
         weights = np.bincount(y)[y] ** -0.5
     else:
-        goal, target = REGRESSION, describe(y[None])[0].T
-    return Problem(*columns, target.astype(np.float32), weights / weights.mean(), goal), varying
+        task, target = REGRESSION, describe(y[None])[0].T
+    return Problem(*columns, target.astype(np.float32), weights / weights.mean(), task), varying
 
 
 def _survival_strata(y: Array, most: int) -> Array:
@@ -165,7 +167,7 @@ def _survival_strata(y: Array, most: int) -> Array:
     return np.asarray(event * (event.mean() * most < _FEW_EVENTS))
 
 
-def _sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
+def sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
     """Shuffled rows, so that the order within ties says nothing about the target.
 
     Past `most` rows, common values of the target give up theirs first, and rare ones survive.

@@ -12,6 +12,7 @@ from .budget import CLOSED, GateKind
 from .finish import Finish
 from .plan import Course
 from .problem import Problem
+from .scaling import CURVE_SIZE
 
 _BATCH = 128
 _RATE = 0.01
@@ -40,8 +41,16 @@ def race(
     dropped: list[Array] = []
 
     for step, rows in enumerate(batches):
-        batch, labels = constant(add_noise(X.take(rows, 0))), constant(problem.labels.take(rows, 0))
-        value = objective(model, gate, problem.task.loss, batch, labels, gate.noise(rng))
+        batch, target = (
+            constant(add_noise(X.take(rows, 0))),
+            constant(problem.loss_target.take(rows, 0)),
+        )
+        value = objective(model, gate, problem.task.loss, batch, target, gate.noise(rng))
+        if not math.isfinite(value.item()):  # The inputs are bounded, so it is not they.
+            raise ValueError(
+                f"the loss became {value.item()} in step {step + 1} of a race; the likely cause is "
+                f"a log, root or division outside its domain in {type(gate).__name__}.sample"
+            )
         descend(value, [model_optimizer, gate_optimizer])
         if step % _STEPS_PER_SHIFT:
             continue
@@ -77,7 +86,9 @@ def _inputs(problem: Problem, columns: Array, curves: int) -> Array:
     inputs = np.empty((problem.rows, len(columns), 1 + curves), np.float32)
     inputs[:, :, 0] = problem.values[columns].T
     if curves:
-        inputs[:, :, 1:] = 0.3 * problem.curves(columns, range(2, 2 + curves)).transpose(2, 0, 1)
+        inputs[:, :, 1:] = CURVE_SIZE * problem.curves(columns, range(2, 2 + curves)).transpose(
+            2, 0, 1
+        )
     return inputs.reshape(problem.rows, -1)
 
 

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from minigate.autograd import Array
 
+CURVE_SIZE = 0.3  # Of the waves that a network gets beside each column.
 _LONG_TAIL = 5.0  # In standard deviations.
 _TRUE_TO_RANKS = 0.9  # Values that correlate less with their own ranks hide most of their detail.
 

@@ -67,7 +67,12 @@ def _own_labels(y: Any, rows: Array) -> Array:
 
 def _time_and_event(y: Any, rows: int) -> Array:
     pairs = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    if len(fields := list(pairs.dtype.names or ())) == 2:  # The boolean field is the event.
+        fields.sort(key=lambda name: pairs.dtype[name].kind == "b")
+        pairs = np.column_stack([pairs[name] for name in fields])
     if pairs.shape[1:] == (2,):
+        if hasattr(pairs[0, 0], "total_seconds"):
+            raise ValueError("the time is a duration; give it as a number, such as of days")
         time, event = (_column(column, rows) for column in pairs.T)
         pairs = np.column_stack([_as_numbers(time, "the time"), _as_numbers(event, "the event")])
     check_survival(pairs)

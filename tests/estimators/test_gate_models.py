@@ -67,12 +67,10 @@ def test_held_out_rows_of_planted_problems(name, model, floor):
 
 
 def test_lines_carry_on_past_the_training_rows_and_wild_values_stay_finite(table):
-    X = np.exp(table.X) / 1e200
-    model = GateRegressor(k=1, random_state=0).fit(X, 1e300 * np.exp(table.X[:, 0]))
-    top = X[:, 0].max()
-    near, beyond, wild = model.predict(np.outer([top, 1.5 * top, 1e300], np.ones(6))) / 1e300
-    assert near == pytest.approx(top * 1e200, rel=0.25)
-    assert 1.2 * near < beyond < wild < 3 * near
+    model = GateRegressor(k=1, random_state=0).fit(table.X / 1e200, 1e300 * table.X[:, 0])
+    inside, beyond, wild = model.predict(np.outer([2e-200, 5e-200, 1e300], np.ones(6))) / 1e300
+    assert (inside, beyond) == pytest.approx((2, 5), rel=0.2)
+    assert beyond < wild < 10
 
 
 @pytest.mark.parametrize("model", [GateClassifier, GateRegressor])
@@ -103,3 +101,22 @@ def test_mistakes_are_named(table):
         model.predict(frame[list("bacdef")])
     with pytest.raises(ValueError, match=r"missing value .* column 'f', row 0"):
         model.predict(frame.assign(f=np.nan))
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_a_rare_class_in_a_tall_table(rare):
+    X = np.random.default_rng(0).standard_normal((150_000, 2))
+    is_rare = X[:, 0] > np.sort(X[:, 0])[-101]
+    predicted = GateClassifier(k=1, random_state=0).fit(X, is_rare == rare).predict(X) == rare
+    assert predicted[is_rare].mean() > 0.6
+    assert is_rare[predicted].mean() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("effect", [np.log, np.asarray])
+def test_columns_with_long_tails(effect, seed):
+    X = np.exp(
+        np.random.default_rng(seed).normal(size=(1300, 2)) * (2 if effect is np.log else 0.7)
+    )
+    y = effect(X).sum(axis=1)
+    assert GateRegressor(k=2, random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.93

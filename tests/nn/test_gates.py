@@ -149,7 +149,8 @@ def test_gumbel_noise_of_exactly_zero_or_one(dtype):
 
 
 def test_the_temperature_cools():
-    gate = GumbelGate(1, temperature=2)
+    gate = GumbelGate(1)
+    gate.temperature = 2
     gate.anneal(1)
     assert gate.temperature == pytest.approx(0.2)
 

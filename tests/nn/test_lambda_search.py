@@ -38,6 +38,8 @@ def test_the_default_grid_reaches_the_count(make, load, k):
     model, gate = MLP(X.shape[1], outputs=outputs, random_state=0), make(X.shape[1])
     search = search_lambda(model, gate, scale(X).astype(np.float32), y, k=k, random_state=0)
     assert min(abs(trial.count - k) for trial in search.trials) <= 1
+    assert search.best.score == pytest.approx(max(trial.score for trial in search.trials))
+    assert list(search.selected) == list(np.flatnonzero(gate.is_open()))
 
 
 def test_a_failed_search_leaves_the_model_as_it_was(table):

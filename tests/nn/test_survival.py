@@ -48,5 +48,7 @@ def test_martingale_residuals_are_events_less_the_cumulative_hazard():
 def test_wrong_shapes_and_ties():
     with pytest.raises(ValueError, match=r"\(3, 2\) and \(3, 2\)"):
         cox_loss(np.ones((3, 2)), np.ones((3, 2)))
+    with pytest.raises(ValueError, match="row 1 has 2"):
+        cox_loss(np.ones(2), [[5, 1], [6, 2]])
     with pytest.raises(ValueError, match="ties must be"):
         cox_loss(np.ones(3), np.ones((3, 2)), "exact")

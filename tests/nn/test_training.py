@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minigate.autograd import Tensor, log, tanh
+from minigate.autograd import Tensor, log, relu, tanh
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import (
     MLP,
@@ -37,8 +38,8 @@ def test_each_gate_model_and_task_selects(make, hidden, task):
     signal = 0.7 * (X[:, 0] - X[:, 1])
     times = np.column_stack([rng.exponential(np.exp(signal)), rng.random(800) < 0.8])
     y = {"regression": signal, "classification": signal > 0, "survival": times}[task]
-    rate, told = 0.001 if hidden else 0.01, task if task == "survival" else "auto"
-    result = run(X, y, make, hidden, lam=0.02, model_rate=rate, task=told)
+    told = task if task == "survival" else "auto"
+    result = run(X, y, make, hidden, lam=0.02, task=told)
     assert (list(result.selected), result.task) == ([0, 1], task)
 
 
@@ -170,7 +171,8 @@ def test_a_nan_names_the_epoch_and_a_cause_and_loses_nothing(table, y):
     with pytest.raises(ValueError, match=r"NaN in epoch [2-9]; .*outside its domain"):
         train(model, StochasticGate(6), table.X, y, random_state=0)
     assert not model.w.data.any()
-    with pytest.raises(ValueError, match=r"in epoch 1; .*X reaches .*standardise"):
+    error = pytest.raises(ValueError, match=r"in epoch 1; .*X reaches .*standardise")
+    with error, pytest.warns(UserWarning, match="X is not standardised"):
         run((table.X * 1e30).astype(np.float32), y)
 
 
@@ -187,9 +189,74 @@ def test_a_nan_names_the_epoch_and_a_cause_and_loses_nothing(table, y):
         ({"validation": (np.ones((2, 5)), [0, 1])}, r"validation X has shape \(2, 5\)"),
         ({"validation": (np.ones((2, 6)), [0])}, "validation X has 2 rows"),
         ({"validation": (np.full((1, 6), np.nan), [0])}, "nan in column 0, row 0"),
-        ({"validation": (np.ones((1, 6)), [np.nan])}, "missing"),
+        ({"validation": (np.ones((1, 6)), [np.nan])}, "validation y has nan"),
+        ({"validation": np.ones((3, 6))}, "must be a pair"),
+        ({"hidden": 64}, r"as in \(64,\)"),
     ],
 )
 def test_bad_input(table, y, settings, message):
     with pytest.raises(ValueError, match=message):
         run(table.X, y, **settings)
+
+
+@pytest.mark.parametrize(
+    ("task", "y", "y_val", "message"),
+    [
+        ("auto", [0, 1, 1], [-1, 1, 1], "validation y has the label -1"),
+        ("auto", [0, 0, 0], [0, 1, 1], "y has 1 different values"),
+        ("auto", ["a", None, "b"], ["a"] * 3, "y has missing values"),
+        ("auto", [[1, 1]] * 3, [[1, 1]] * 3, "set task='survival'"),
+        ("survival", [[1, 0], [2, 0], [3, 0]], [[1, 1], [2, 1], [3, 0]], "^y has no events"),
+        (
+            "survival",
+            [[1, 1], [2, 1], [3, 0]],
+            [[1, 0], [2, 0], [3, 0]],
+            "validation y has no events",
+        ),
+        (
+            "survival",
+            [[1, 1], [2, 1], [3, 0]],
+            [[-1, 1], [2, 1], [3, 0]],
+            "validation y row 0 has -1",
+        ),
+    ],
+)
+def test_each_target_is_checked_on_its_own(task, y, y_val, message):
+    with pytest.raises(ValueError, match=message):
+        run(np.eye(3), y, task=task, validation=(np.eye(3), y_val))
+
+
+def test_validation_columns_in_another_order_are_refused(table, y):
+    frame = pd.DataFrame(table.X, columns=list("abcdef"))
+    with pytest.raises(ValueError, match="another order"):
+        run(frame, y, validation=(frame[list("bacdef")], y))
+
+
+def test_your_own_loss_gets_your_own_labels(table, y):
+    def hinge(outputs, target):
+        return relu(1 - outputs * target).mean()
+
+    result = run(table.X, np.sign(y), loss=hinge, lam=0.02, validation=(table.X, np.sign(y)))
+    assert list(result.selected) == [0, 1]
+    assert result.validation_score.max() > 0.95
+
+
+@pytest.mark.parametrize("target", [lambda y: y + 1000, lambda y: y / 100])
+def test_an_unscaled_target_gets_a_warning(table, y, target):
+    with pytest.warns(UserWarning, match="y is not standardised"):
+        run(table.X, target(y), epochs=1)
+
+
+def test_what_no_gradient_reaches_is_refused(table, y):
+    class Detached(StochasticGate):
+        def sample(self, noise):
+            return Tensor(self.parameter.data + noise)
+
+    model = OwnModel()
+    model.w.requires_grad = model.unused.requires_grad = False
+    with pytest.raises(ValueError, match="no gradient reaches the parameter of Detached"):
+        run(table.X, y, Detached)
+    with pytest.raises(ValueError, match="none of the model's parameters"):
+        train(model, StochasticGate(6), table.X, y)
+    with pytest.raises(ValueError, match="Gate, not a OwnModel"):
+        train(StochasticGate(6), model, table.X, y)

@@ -28,6 +28,11 @@ class Sigmoid(StraightThroughGate):
     inference = openness
 
 
+class GivesNaN(StochasticGate):
+    def sample(self, noise):
+        return self.parameter * np.nan
+
+
 OWN = [partial(Sigmoid, steepness=0.1), partial(Sigmoid, steepness=30)]
 
 
@@ -53,8 +58,9 @@ def test_any_gate_selects(gate, name):
     ("gate", "message"),
     [
         (StochasticGate(6), "not an instance"),
-        (np.ones, "must make a minigate.nn.Gate"),
+        (np.ones, "must be a minigate.nn.Gate"),
         (partial(Sigmoid, steepness=-1), "shift must be able"),
+        (GivesNaN, "nan in step 1 .* GivesNaN.sample"),
     ],
 )
 def test_a_gate_that_cannot_race_is_refused(table, gate, message):

@@ -22,12 +22,13 @@ def test_finds_the_planted_columns(name):
 def test_a_frame_of_large_times_and_boolean_events(table):
     y = pd.DataFrame({"time": 1.7e9 + np.exp(table.two / 4), "event": table.e < 0.5})
     assert kept(table.X, y, k=2) == [0, 1]
+    assert kept(table.X, y[["event", "time"]].to_records(index=False), k=2) == [0, 1]
 
 
 def test_rare_events_survive_the_row_limit():
     y = np.column_stack([np.arange(20_000.0), np.arange(20_000) < 10])
     problem, _ = prepare(y, y, "survival", 1000, np.random.default_rng(0))
-    assert (problem.rows, problem.labels[:, 1].sum()) == (1000, 10)
+    assert (problem.rows, problem.times[:, 1].sum()) == (1000, 10)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_the_command_reads_events_as_people_write_them(table, tmp_path, capsys, 
     [
         ("3,1,0", ["--task", "survival"], "needs --event"),
         ("3,1,0", ["--event", "died", "--task", "regression"], "--event is for survival"),
-        ("3,1,0", ["--event", "dead"], "--event must name a column"),
+        ("3,1,0", ["--event", "dead"], "no column 'dead'"),
         ("3,-1,0", ["--event", "died"], "not negative, but line 4 has '-1'"),
         ("3,1,2", ["--event", "died"], "line 4 has '2'"),
     ],

@@ -52,10 +52,11 @@ class CorrelatedGate(StochasticGate):
         self.correlation: csr_array | None = None
 
     def observe(self, X: Array) -> None:
-        """Compute C. In "representative" mode, gates that are still level also get their start."""
+        """Compute C. If the gates are still level, those of near copies also get their start."""
         self._adopt(correlation := correlations(X))
-        if self.mode == "representative" and np.ptp(self.parameter.data) == 0:
-            self.parameter.data += self.sigma * _leads(correlation > NEAR_COPY)
+        if np.ptp(self.parameter.data) == 0:
+            leads = _leads(correlation > NEAR_COPY)
+            self.parameter.data += self.sigma * (abs(leads) if self.mode == "together" else leads)
 
     def _adopt(self, correlation: csr_array) -> None:
         from scipy.sparse import diags_array
@@ -90,7 +91,7 @@ class CorrelatedGate(StochasticGate):
 def _leads(copies: csr_array) -> Array:
     """1 for the first of each set of copies, −1 for the others, and 0 for a column with none.
 
-    Copies that start level sit on a saddle, and sink together until all are lost.
+    Copies share their credit, so from a level start they sink together until all are lost.
     """
     leads = np.zeros(copies.shape[0])
     for column in np.flatnonzero(copies.sum(axis=1)):

@@ -39,3 +39,8 @@ def benchmark_tables():
 @pytest.fixture
 def csv_files():
     return _folder("MINIGATE_CSV_FILES")
+
+
+@pytest.fixture
+def nist_files():
+    return _folder("MINIGATE_NIST")

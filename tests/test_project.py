@@ -15,6 +15,10 @@ from minigate.autograd import OPERATIONS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = {
+    "all_families.py": "curve left right noisy noise\n",
+    "diagnose_columns.py": "suppressor",
+    "learning_rates.py": "rate 2: descent diverged",
+    "scaling.py": "zscore  rate 9.",
     "find_a_pair.py": "kept: [17, 503]",
     "in_a_pipeline.py": "selection helps: True",
     "five_gates.py": "GumbelGate           keeps [0 1 2];",

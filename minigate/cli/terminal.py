@@ -4,12 +4,13 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from minigate.table.text import spelled_out
+
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a column's name cannot drive the terminal."""
-    spelled = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    """Text that cannot drive the terminal, and that its encoding can show."""
     encoding = sys.stdout.encoding or "utf-8"
-    return spelled.encode(encoding, "backslashreplace").decode(encoding)
+    return spelled_out(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def note(text: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,8 @@ from minigate.nn import (
 from minigate.selection import Plan, Selection, select
 from minigate.table import Target, read_features, read_target
 
-from .base import Selector, count_to_keep
+from .base import Seed, generator
+from .selector import Selector, count_to_keep
 
 GATES: dict[str, Callable[[int], Gate]] = {
     "stg": StochasticGate,
@@ -64,31 +65,27 @@ class GateSelector(Selector):
     n_iter_ : the training steps taken. An easy table takes few.
     """
 
-    k: int | float | None = None
-    task: str = "auto"
     gate: str | Callable[[int], Gate] = "stg"
     effort: float = 1.0
-    random_state: int | np.random.Generator | np.random.RandomState | None = None
+    random_state: Seed = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the columns. X is an array, a list of rows or a data frame, of numbers."""
-        job = self._read(X, y, self.task)
+        job = self._read_job(X, y, self.task)
         return self._store_selection(X, job, self._select(job))
 
-    def _read(self, X: Any, y: Any, task: str) -> _Job:
+    def _read_job(self, X: Any, y: Any, task: str) -> _Job:
         matrix = read_features(X)
         target, k = read_target(y, len(matrix), task), count_to_keep(self.k, matrix.shape[1])
-        return _Job(matrix, target, k, _plan(self.effort), _generator(self.random_state))
+        return _Job(matrix, target, k, _plan(self.effort), generator(self.random_state))
 
     def _select(self, job: _Job) -> Selection:
         target, make_gate = job.target, _gate_maker(self.gate)
         return select(job.matrix, target.values, target.task, job.k, make_gate, job.plan, job.rng)
 
     def _store_selection(self, X: Any, job: _Job, selection: Selection) -> Self:
-        self._store(X, selection.ranking, job.k)
-        self.scores_ = 1 - (self.ranking_ - 1) / self.n_features_in_
-        self.task_, self.n_iter_ = job.target.task, selection.steps
-        return self
+        self.n_iter_ = selection.steps
+        return self._store(X, job.target, selection.ranking, job.k)
 
 
 def _gate_maker(gate: str | Callable[[int], Gate]) -> Callable[[int], Gate]:
@@ -105,12 +102,3 @@ def _plan(effort: float) -> Plan:
     if not isinstance(effort, Real) or not 0 < effort <= MAX_EFFORT:
         raise ValueError(f"effort must be above 0 and at most {MAX_EFFORT}, not {effort!r}")
     return Plan().scaled(float(effort))
-
-
-def _generator(seed: Any) -> np.random.Generator:
-    if isinstance(seed, np.random.RandomState):
-        seed = seed.randint(2**31 - 1)
-    is_seed = isinstance(seed, Integral) and int(seed) >= 0
-    if not (is_seed or seed is None or isinstance(seed, np.random.Generator)):
-        raise ValueError(f"the seed must be a whole number from 0 or a generator, not {seed!r}")
-    return np.random.default_rng(seed)

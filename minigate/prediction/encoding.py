@@ -1,4 +1,4 @@
-"""Scalings that are learned from training rows, and then applied to any row."""
+"""The network's inputs: learned from training rows, and then made for any row."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,29 +7,9 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.selection.scaling import CURVE_SIZE, describe, waves
+from minigate.stats.columns import Standardiser
 
 _KNOTS = 257
-
-
-@dataclass(frozen=True)
-class Standardiser:
-    """To mean 0 and variance 1, column by column."""
-
-    size: Array  # Dividing by this first keeps squares from overflowing.
-    mean: Array
-    spread: Array
-
-    @classmethod
-    def learn(cls, X: Array) -> Self:
-        size = np.maximum(np.abs(X).max(axis=0), np.finfo(float).tiny)
-        return cls(size, (X / size).mean(axis=0), np.maximum((X / size).std(axis=0), 1e-15))
-
-    def __call__(self, X: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return np.asarray((X / self.size - self.mean) / self.spread)
-
-    def undo(self, scaled: Array) -> Array:
-        return np.asarray((scaled * self.spread + self.mean) * self.size)
 
 
 @dataclass(frozen=True)
@@ -47,7 +27,7 @@ class Encoder:
         values, ranks, order = describe(X.T)
         rows = order[:, np.linspace(0, len(X) - 1, _KNOTS).astype(np.intp)]
         knots, values, ranks = (np.take_along_axis(each, rows, 1) for each in (X.T, values, ranks))
-        return cls(Standardiser.learn(X), knots, values, ranks, curves)
+        return cls(Standardiser.learn(X)[0], knots, values, ranks, curves)
 
     def __call__(self, X: Array) -> Array:
         """The network's inputs, row by row."""

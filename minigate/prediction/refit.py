@@ -8,9 +8,9 @@ from minigate.autograd import Array, Tensor, constant
 from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.tasks import REGRESSION, Task, class_targets, outputs_for
 from minigate.selection import Plan
-from minigate.selection.problem import sample_rows
+from minigate.stats.columns import Standardiser, sample_rows
 
-from .encoding import Encoder, Standardiser
+from .encoding import Encoder
 
 _NETWORKS = 3
 _FOLDS = 6
@@ -60,7 +60,7 @@ def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generat
         )
         baseline = _logits(counts)
     else:
-        scale, baseline = Standardiser.learn(y[:, None]), np.zeros(1)
+        scale, baseline = Standardiser.learn(y[:, None])[0], np.zeros(1)
         lesson = _Lesson(REGRESSION, scale(y[rows, None]), np.ones(len(rows)), baseline, baseline)
     if not X.shape[1]:
         return Predictor(Encoder.learn(X, 0), (), baseline, lesson.task, scale)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from minigate.estimators import GDRegressor
 from minigate.nn import Training
+from minigate.stats.descent import DivergenceError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,6 +41,34 @@ def plot_gates(
     if training.best_epoch < len(epochs):
         ax.axvline(training.best_epoch, color="black", linestyle=":")
     ax.set(xlabel="epoch", ylabel="openness", ylim=(-0.02, 1.02))
+    return ax
+
+
+def plot_learning_rates(
+    X: Any,
+    y: Any,
+    rates: Iterable[float],
+    epochs: int = 100,
+    scaling: str | None = "zscore",
+    ax: Axes | None = None,
+) -> Axes:
+    """The cost of `GDRegressor` against the epoch, for each learning rate. Some may diverge."""
+    histories = {}
+    for rate in rates:
+        model = GDRegressor(learning_rate=rate, stop="epochs", max_epochs=epochs, scaling=scaling)
+        try:
+            histories[f"{rate:g}"] = model.fit(X, y).cost_history_
+        except DivergenceError as error:
+            histories[f"{rate:g}, diverges"] = error.cost_history
+    ax = ax or _new_axes()
+    for label, history in histories.items():
+        ax.plot(np.arange(1, len(history) + 1), history, label=label)
+    ax.set(xlabel="epoch", ylabel="cost", yscale="log")
+    # A cost that diverges would squeeze the others into one line.
+    first = [history[0] for history in histories.values() if len(history)]
+    ax.set_ylim(top=min(ax.get_ylim()[1], 100 * max(first, default=np.inf)))
+    ax.set_ylim(bottom=min((h.min() for h in histories.values() if len(h)), default=1) / 2 or None)
+    ax.legend(title="learning rate")
     return ax
 
 

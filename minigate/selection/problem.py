@@ -8,8 +8,10 @@ from minigate.autograd import Array
 from minigate.nn.correlated import NEAR_COPY
 from minigate.nn.survival import explained_risk, martingale_residuals, ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
+from minigate.stats.columns import sample_rows
+from minigate.stats.ranks import blocks
 
-from .scaling import blocks, describe, waves
+from .scaling import describe, waves
 
 _FEW_EVENTS = 1000
 
@@ -165,15 +167,3 @@ def _survival_strata(y: Array, most: int) -> Array:
     """Events are favoured only if few would be drawn: that flatters columns tied to censoring."""
     event = y[:, 1]
     return np.asarray(event * (event.mean() * most < _FEW_EVENTS))
-
-
-def sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
-    """Shuffled rows, so that the order within ties says nothing about the target.
-
-    Past `most` rows, common values of the target give up theirs first, and rare ones survive.
-    """
-    rows = np.arange(len(y))
-    if len(y) > most:
-        _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        rows = np.argpartition(rng.exponential(size=len(y)) * counts[codes], most)[:most]
-    return rng.permutation(rows)

@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.ranks import blocks
 
 from .problem import Problem, unique
 from .products import TILE_WORK, products
-from .scaling import blocks
 from .surprise import chi_square, directions, surprise
 
 _LINEAR_PARTS = 32

@@ -32,7 +32,23 @@ def as_matrix(X: Any) -> Array:
     return matrix
 
 
-def read_features(X: Any, only: Array | None = None) -> Array:
+def with_columns(X: Any, count: int, names: list[str] | None) -> Any:
+    """X as a frame or a matrix, if it has these columns."""
+    own_names = column_names(X)
+    X = X if own_names else as_matrix(X)
+    check_columns(X.shape[1], own_names, count, names)
+    return X
+
+
+def check_columns(count: int, names: Any, fitted_count: int, fitted_names: Any) -> None:
+    if count != fitted_count:
+        raise ValueError(f"X has {count} columns, but fit saw {fitted_count}")
+    for position, (name, expected) in enumerate(zip(names or [], fitted_names or [], strict=False)):
+        if name != expected:
+            raise ValueError(f"column {position} is {name!r}, but in fit it was {expected!r}")
+
+
+def read_features(X: Any, only: Array | None = None, check_finite: bool = True) -> Array:
     """X as a matrix of finite numbers. To predict, `only` gives the columns that are read."""
     matrix, names = as_matrix(X), column_names(X)
     rows, columns = matrix.shape
@@ -52,11 +68,18 @@ def read_features(X: Any, only: Array | None = None) -> Array:
         raise ValueError(f"X must hold real numbers, not values of type {matrix.dtype}")
     if np.ma.is_masked(X):
         matrix = np.where(X.mask[:, chosen], np.nan, matrix)
-    if not np.isfinite([matrix.min(), matrix.max()]).all():
+    if check_finite and not _is_finite(matrix):
         row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
         fault = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "an infinite value"
         raise ValueError(f"X has {fault} in {label(int(column))}, row {row}; fill it or drop it")
     return matrix
+
+
+def _is_finite(matrix: Array) -> bool:
+    if matrix.dtype.kind != "f":
+        return True
+    with np.errstate(all="ignore"):  # A sum is the quickest test, and only overflow can fool it.
+        return bool(np.isfinite(np.einsum("ij->", matrix)) or np.isfinite(matrix).all())
 
 
 def _numbers(cells: Array, label: str) -> Array:

@@ -20,6 +20,14 @@ class Target:
     values: Array  # Numbers; each row's position in `classes`; or a time and an event.
     classes: Array | None = None
 
+    @property
+    def is_classification(self) -> bool:
+        return self.classes is not None
+
+    @property
+    def as_given(self) -> Array:
+        return self.values if self.classes is None else self.classes[self.values]
+
 
 def read_target(y: Any, rows: int, task: str) -> Target:
     check_task(task)
@@ -27,7 +35,12 @@ def read_target(y: Any, rows: int, task: str) -> Target:
         return Target(task, _time_and_event(y, rows))
     values = _column(y, rows)
     is_text = values.dtype.kind in "US"
-    levels, first, codes, counts = np.unique(values, True, True, True)
+    if task != "classification" and not _is_category(y) and _is_plainly_continuous(values):
+        return Target("regression", values.astype(np.float64))
+    levels = np.unique(values)
+    codes = np.searchsorted(levels, values)
+    counts, examples = np.bincount(codes), np.empty(len(levels), np.intp)
+    examples[codes] = np.arange(rows)
     if task == "auto":
         is_classes = is_text or _is_category(y) or _look_like_labels(levels, counts)
         task = "classification" if is_classes else "regression"
@@ -43,7 +56,7 @@ def read_target(y: Any, rows: int, task: str) -> Target:
             f"classes (at most {MAX_CLASSES}, and half the rows); a continuous target must be "
             "numbers, with the task 'regression'"
         )
-    return Target(task, codes, _own_labels(y, first))
+    return Target(task, codes, _own_labels(y, examples))
 
 
 def read_numbers(y: Any, rows: int) -> Array:
@@ -117,6 +130,12 @@ def _column(y: Any, rows: int) -> Array:
             f"the target is missing (NaN), or neither number nor text, in row {missing.argmax()}"
         )
     return values
+
+
+def _is_plainly_continuous(values: Array) -> bool:
+    """A glance at the first rows, which spares most regression targets a sort."""
+    head = values[:20].tolist() if values.dtype.kind == "f" else []
+    return len(set(head)) > 2 and not all(map(float.is_integer, map(float, head)))
 
 
 def _look_like_labels(levels: Array, counts: Array) -> bool:

@@ -1,0 +1,143 @@
+"""The selectors whose choice is a by-product of fitting one model."""
+
+import math
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from minigate.nn.checks import require_count, require_number
+from minigate.stats.columns import indicators
+from minigate.stats.forest import importances
+from minigate.stats.lasso_path import LassoFit, LassoProblem
+from minigate.stats.pruning import prune
+from minigate.table import read_features, read_splits, read_target
+
+from .base import Seed, generator
+from .selector import Selector, require_plain_task, without_constants
+
+
+@dataclass(kw_only=True, eq=False)
+class PValueSelector(Selector):
+    """Drop the least significant column of a linear regression and refit, until all p < alpha.
+
+    Given k, it goes on until k columns are left. `pvalues_` holds each column's last p-value.
+    """
+
+    alpha: float = 0.05
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if require_number("alpha", self.alpha) > 1:
+            raise ValueError(f"alpha is a p-value, so it cannot be {self.alpha}")
+        matrix, target, k = self._read(X, y, self.task)
+        targets = target.values[None]
+        if target.is_classification:
+            targets = indicators(target.values)[-target.values.max() :]
+        pruning = prune(matrix, targets, self.alpha, k)
+        ranking = pruning.ranking[np.isin(pruning.ranking, without_constants(matrix)[0])]
+        self.pvalues_ = pruning.pvalues
+        return self._store(X, target, ranking, pruning.kept if k is None else k)
+
+
+@dataclass(kw_only=True, eq=False)
+class LassoSelector(Selector):
+    """Keep the columns to which the Lasso, linear or logistic, gives a weight.
+
+    Parameters
+    ----------
+    k : how many columns to keep, by the size of their weights. `None` keeps all that have one.
+    alpha : the weight of Σ|w| beside half the mean squared error, or the mean cross-entropy.
+        `None` chooses it by cross-validation.
+    standardize : whether the penalty is on the weights of standardised columns.
+    cv : a number of folds, a splitter, or pairs of training and held-out rows.
+    random_state : shuffles the folds. Without it they are the same every time.
+
+    Attributes
+    ----------
+    alpha_, coef_, intercept_ : the fit, in the units of X and y.
+    """
+
+    alpha: float | None = None
+    standardize: bool = True
+    cv: Any = 5
+    random_state: Seed = None
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose the columns. Rows of the same group stay in the same fold."""
+        matrix, target, k = self._read(X, y, self.task)
+        problem = LassoProblem(matrix, target.values, target.is_classification, self.standardize)
+        if self.alpha is None:
+            rng = None if self.random_state is None else generator(self.random_state)
+            alpha = problem.choose(read_splits(self.cv, matrix, target, groups, rng), k is None)
+        else:
+            alpha = require_number("alpha", self.alpha)
+        (fit,) = _checked(problem.path([alpha]))
+        self.alpha_, self.coef_, self.intercept_ = alpha, fit.coef, fit.intercept
+        ranking = np.lexsort([-fit.pressure, -fit.importance, ~problem.columns.varies])
+        return self._store(
+            X, target, ranking, len(fit.selected) if k is None else k, fit.importance
+        )
+
+
+def lasso_path(
+    X: Any,
+    y: Any,
+    alphas: Iterable[float] | None = None,
+    *,
+    task: str = "auto",
+    standardize: bool = True,
+) -> list[LassoFit]:
+    """A record for each α, from the largest down, with its `alpha`, `coef` and `intercept`.
+
+    By default α falls a thousandfold from where the first column comes in.
+    """
+    matrix = read_features(X)
+    target = read_target(y, len(matrix), require_plain_task(task, "lasso_path"))
+    problem = LassoProblem(matrix, target.values, target.is_classification, standardize)
+    if alphas is None:
+        alphas = problem.grid[problem.grid > problem.grid[0] / 1001]
+    return _checked(problem.path(require_number("alpha", alpha) for alpha in alphas))
+
+
+def _checked(fits: list[LassoFit]) -> list[LassoFit]:
+    if unsolved := [fit.alpha for fit in fits if not fit.converged]:
+        message = f"the Lasso's duality gap is still open at alpha {unsolved[0]:.3g}"
+        warnings.warn(f"{message}; a larger alpha is easier to solve", stacklevel=3)
+    return fits
+
+
+@dataclass(kw_only=True, eq=False)
+class TreeSelector(Selector):
+    """Keep the columns that a randomised forest leans on.
+
+    Parameters
+    ----------
+    k : how many columns to keep. `None` keeps as many as help beyond doubt on held-out rows.
+    importance : "permutation", on held-out rows; or "impurity", which flatters columns with many
+        values.
+    trees : the size of the forest.
+    random_state : a seed or a NumPy generator. The same seed gives the same result.
+    """
+
+    importance: str = "permutation"
+    trees: int = 100
+    random_state: Seed = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.importance not in ("permutation", "impurity"):
+            raise ValueError(
+                f"importance must be 'permutation' or 'impurity', not {self.importance!r}"
+            )
+        trees, rng = require_count("trees", self.trees), generator(self.random_state)
+        matrix, target, k = self._read(X, y, self.task)
+        scores, (varying, matrix) = np.zeros(matrix.shape[1]), without_constants(matrix)
+        if len(varying):
+            found = importances(matrix, target.values, target.is_classification, trees, rng)
+            values = found.impurity if self.importance == "impurity" else found.permutation
+            scores[:], scores[varying] = min(0, values.min()), values
+            if k is None:  # The best of d useless columns is about √(2 ln d) standard errors up.
+                k = int(np.sum(found.certainty > math.sqrt(2 * math.log(len(varying)) + 1)))
+        ranking = varying[np.argsort(-scores[varying], kind="stable")]
+        return self._store(X, target, ranking, k or 0, scores)

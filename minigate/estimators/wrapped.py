@@ -1,0 +1,134 @@
+"""A user's own scikit-learn style model, as the judge of a wrapper."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from minigate.autograd import Array
+from minigate.selection.judges import Judge
+from minigate.stats.columns import Standardiser, indicators
+from minigate.stats.folds import Split
+from minigate.stats.linear_folds import LogisticFold, Rows
+from minigate.stats.ridge import Ridge
+
+from .base import Classifier, Regressor
+
+Scorer = Callable[[Any, Array, Array], float]
+
+
+def read_scorer(scoring: str | Scorer | None) -> Scorer:
+    if scoring is None:
+        return lambda model, X, y: model.score(X, y)
+    if callable(scoring):
+        return scoring
+    if not isinstance(scoring, str) or not find_spec("sklearn"):
+        raise ValueError(
+            "scoring must be a function of (model, X, y) or, with scikit-learn installed, "
+            f"the name of one of its scorers, not {scoring!r}"
+        )
+    scorer: Scorer = import_module("sklearn.metrics").get_scorer(scoring)
+    return scorer
+
+
+class EstimatorJudge(Judge):
+    """Fits a fresh copy of the estimator for every set of columns and every fold."""
+
+    def __init__(self, estimator: Any, scorer: Scorer, X: Array, y: Array, splits: Sequence[Split]):
+        self.estimator, self.scorer, self.X, self.y, self.splits = estimator, scorer, X, y, splits
+
+    def fit(self, columns: Array) -> None:
+        self.columns = columns
+        self._models: list[Any] | None = None  # Fitted only if someone asks.
+
+    def _fitted(self, X: Array) -> list[Any]:
+        clone = getattr(self.estimator, "__sklearn_clone__", lambda: deepcopy(self.estimator))
+        models = [clone() for _ in self.splits]
+        for model, (train, _) in zip(models, self.splits, strict=True):
+            model.fit(X[train], self.y[train])
+        return models
+
+    def _scored(self, models: list[Any], X: Array) -> Array:
+        pairs = zip(models, self.splits, strict=True)
+        return np.array([self.scorer(model, X[held], self.y[held]) for model, (_, held) in pairs])
+
+    def _score(self, columns: Array) -> Array:
+        if len(columns):
+            X = self.X[:, np.sort(columns)]
+            return self._scored(self._fitted(X), X)
+        # No model takes zero columns, and not every one takes a constant in their place.
+        X = np.zeros((len(self.X), 1))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return self._scored(self._fitted(X), X)
+        except Exception:
+            return np.full(len(self.splits), np.nan)
+
+    @property
+    def models(self) -> list[Any]:
+        self._models = self._models or self._fitted(self.X[:, self.columns])
+        return self._models
+
+    @property
+    def scores(self) -> Array:
+        if not len(self.columns):
+            return self._score(self.columns)
+        return self._scored(self.models, self.X[:, self.columns])
+
+    def with_each(self, candidates: Array) -> Array:
+        return np.array([self._score(np.append(self.columns, new)) for new in candidates]).T
+
+    def without_each(self) -> Array:
+        return np.array([self._score(self.columns[self.columns != old]) for old in self.columns]).T
+
+    def importances(self) -> Array:
+        model = self.models[0]
+        model = model.steps[-1][1] if hasattr(model, "steps") else model
+        values = getattr(model, "coef_", None)
+        values = getattr(model, "feature_importances_", None) if values is None else values
+        if values is None or np.shape(values)[-1] != len(self.columns):
+            raise ValueError(
+                "recursive elimination needs a coef_ or feature_importances_ for each column, "
+                f"which {type(model).__name__} does not give"
+            )
+        return np.asarray(np.square(np.atleast_2d(values)).sum(axis=0))
+
+
+@dataclass(eq=False)
+class LinearModel(Regressor):
+    """The built-in linear model as an estimator, for scorers that need its predictions."""
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.scale, X = Standardiser.learn(X)
+        self.mean = y.mean()
+        self.coef_ = Ridge(X, y - self.mean, 1e-10 * len(y)).weights
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return np.asarray(self.scale(X) @ self.coef_ + self.mean)
+
+
+@dataclass(eq=False)
+class LogisticModel(Classifier):
+    """The same for classes, each against the rest."""
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.scale, X = Standardiser.learn(X)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        fits = [LogisticFold(Rows(X, y), Rows(X[:0], y[:0])) for y in indicators(codes)]
+        for fit in fits:
+            fit.fit(np.arange(X.shape[1]))
+        self.coef_ = np.array([fit.slopes for fit in fits])
+        self.intercept_ = np.array([fit.intercept for fit in fits])
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        chances = expit(self.scale(X) @ self.coef_.T + self.intercept_)
+        chances = np.hstack([1 - chances, chances]) if len(self.classes_) == 2 else chances
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))

@@ -1,0 +1,135 @@
+"""The selectors that refit a model on subsets of the columns."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.selection.judges import Judge, LinearJudge
+from minigate.selection.wrappers import Verdict, backward, forward, recursive
+from minigate.stats.columns import Standardiser
+from minigate.stats.folds import Split
+from minigate.table import Target, read_splits
+
+from .base import Seed, generator
+from .selector import Selector, without_constants
+from .wrapped import EstimatorJudge, LinearModel, LogisticModel, Scorer, read_scorer
+
+MAX_BACKWARD_COLUMNS = 3000
+Splits = Callable[[], Sequence[Split]]
+
+
+@dataclass(kw_only=True, eq=False)
+class _Wrapper(Selector):
+    estimator: Any = None
+    cv: Any = 5
+    scoring: str | Scorer | None = None
+    random_state: Seed = None
+
+    @abstractmethod
+    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict: ...
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose the columns. Rows of the same group stay in the same fold."""
+        matrix, target, k = self._read(X, y, self._task())
+        rng = None if self.random_state is None else generator(self.random_state)
+        splits = partial(read_splits, self.cv, matrix, target, groups, rng)
+        varying, matrix = without_constants(matrix)
+        verdict = Verdict(varying, 0)
+        if len(varying):
+            verdict = self._search(matrix, target, k and min(k, len(varying)), splits)
+        return self._store(X, target, varying[verdict.ranking], verdict.kept if k is None else k)
+
+    def _task(self) -> str:
+        if self.estimator is None:
+            return self.task
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
+            raise ValueError(f"estimator must be a model with a fit method, not {self.estimator!r}")
+        tags = getattr(self.estimator, "__sklearn_tags__", None)
+        kind = tags().estimator_type if tags and self.task == "auto" else ""
+        return {"classifier": "classification", "regressor": "regression"}.get(kind, self.task)
+
+    @property
+    def _is_built_in(self) -> bool:
+        return self.estimator is None and self.scoring is None
+
+    def _judge(self, X: Array, target: Target, splits: Sequence[Split]) -> Judge:
+        if self._is_built_in:
+            return LinearJudge(X, target.values, target.is_classification, splits)
+        estimator = self.estimator
+        if estimator is None:
+            estimator = LogisticModel() if target.is_classification else LinearModel()
+        return EstimatorJudge(estimator, read_scorer(self.scoring), X, target.as_given, splits)
+
+
+@dataclass(kw_only=True, eq=False)
+class _Sequential(_Wrapper):
+    tol: float | None = None
+
+    def _prepared(self, X: Array, target: Target, splits: Splits) -> Judge:
+        if self.tol is not None and not (isinstance(self.tol, Real) and math.isfinite(self.tol)):
+            raise ValueError(f"tol must be a finite number, not {self.tol!r}")
+        return self._judge(Standardiser.learn(X)[1] if self._is_built_in else X, target, splits())
+
+
+@dataclass(kw_only=True, eq=False)
+class ForwardSelector(_Sequential):
+    """Start with no columns, and add the one that most improves the cross-validated score.
+
+    Parameters
+    ----------
+    k : how many columns to keep. `None` stops when no column gains enough.
+    estimator : a scikit-learn style model. `None` is a fast built-in linear or logistic one.
+    cv : a number of folds, a splitter, or pairs of training and held-out rows.
+    scoring : a scikit-learn scorer or its name. `None` is the model's own score.
+    tol : the gain in score that a column must bring. `None` asks for more than luck would.
+    random_state : shuffles the folds. Without it they are the same every time.
+    """
+
+    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
+        return forward(self._prepared(X, target, splits), X.shape[1], k, self.tol)
+
+
+@dataclass(kw_only=True, eq=False)
+class BackwardSelector(_Sequential):
+    """Start with all columns, and drop the one that the cross-validated score misses least.
+
+    The settings are those of `ForwardSelector`.
+    """
+
+    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
+        classes = 0 if target.classes is None else len(target.classes)
+        most = int(MAX_BACKWARD_COLUMNS / math.sqrt(classes if classes > 2 else 1))
+        if X.shape[1] > most:
+            raise ValueError(
+                f"backward elimination takes at most {most} columns for this target, and X has "
+                f"{X.shape[1]}; use RFESelector or ForwardSelector"
+            )
+        return backward(self._prepared(X, target, splits), X.shape[1], k, self.tol)
+
+
+@dataclass(kw_only=True, eq=False)
+class RFESelector(_Wrapper):
+    """Fit a model on standardised columns, drop those it leans on least, and repeat.
+
+    `step` is how many go at once: a count, a share of all columns, or by default a tenth of those
+    left. Without k, cross-validation chooses it. Other settings are those of `ForwardSelector`.
+    """
+
+    step: int | float | None = None
+
+    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
+        step = self.step
+        if isinstance(step, Real) and 0 < step < 1:
+            step = max(1, int(step * X.shape[1]))
+        if step is not None and not (isinstance(step, Integral) and step >= 1):
+            raise ValueError(f"step must be a count from 1, or a share below 1, not {self.step!r}")
+        judge_for = partial(self._judge, Standardiser.learn(X)[1], target)
+        step = None if step is None else int(step)
+        return recursive(judge_for, X.shape[1], k, step, splits, np.arange(len(X)))

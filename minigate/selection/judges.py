@@ -1,0 +1,110 @@
+"""What a wrapper asks of a model: held-out scores for a set of columns, and for sets beside it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.stats.columns import Standardiser, indicators
+from minigate.stats.folds import Split
+from minigate.stats.linear_folds import Fold, LinearFold, LogisticFold, Rows
+
+_ROWS_FOR_A_VARIANCE = 10
+
+
+class Judge(ABC):
+    """Scores have a row for each fold, and higher is better."""
+
+    columns: Array
+
+    @abstractmethod
+    def fit(self, columns: Array) -> None: ...
+
+    def drop(self, positions: Array) -> None:
+        self.fit(np.delete(self.columns, positions))
+
+    @property
+    @abstractmethod
+    def scores(self) -> Array: ...
+
+    @abstractmethod
+    def with_each(self, candidates: Array) -> Array: ...
+
+    @abstractmethod
+    def without_each(self) -> Array: ...
+
+    @abstractmethod
+    def importances(self) -> Array:
+        """How much the first fold's model leans on each of its columns."""
+
+    def luck(self, gains: Array) -> float:
+        """The mean gain that chance might give: by default, its standard error over the folds."""
+        return float(gains.std()) / math.sqrt(max(len(gains) - 1, 1))
+
+
+class LinearJudge(Judge):
+    """The built-in model. Its score is R² or, for classes, the share of deviance explained."""
+
+    def __init__(self, X: Array, y: Array, is_classification: bool, splits: Sequence[Split]):
+        """X is standardised."""
+        self.is_classification, self.candidates = is_classification, X.shape[1]
+        kind: Callable[[Rows, Rows], Fold] = LogisticFold if is_classification else LinearFold
+        targets = indicators(y) if is_classification else Standardiser.learn(y[:, None])[1].T
+        self.folds: list[list[Fold]] = []
+        order: Any = "F" if is_classification else "C"
+        for train, held in splits:
+            X_train, X_held = (
+                np.require(X.take(rows, axis=0), None, order) for rows in (train, held)
+            )
+            self.folds.append(
+                [kind(Rows(X_train, y[train]), Rows(X_held, y[held])) for y in targets]
+            )
+        sizes = np.array([len(held) for _, held in splits])
+        self.rows, self.null_per_row = min(len(y), int(sizes.sum())), 1.0
+        if is_classification:
+            shares = targets.mean(axis=1)
+            self.null_per_row = -2 * (shares @ np.log(shares) + (1 - shares) @ np.log1p(-shares))
+        self.null = sizes * self.null_per_row
+        if not is_classification and sizes.min() >= _ROWS_FOR_A_VARIANCE:
+            # R² compares with each fold's own variance, which only a fair fold can show.
+            variances = np.array([targets[0, held].var() for _, held in splits])
+            self.null *= variances if variances.min() > 0.1 else 1
+
+    def fit(self, columns: Array) -> None:
+        self.columns = columns
+        for models in self.folds:
+            for model in models:
+                model.fit(columns)
+
+    def drop(self, positions: Array) -> None:
+        for models in self.folds:
+            for model in models:
+                model.drop(positions)
+        self.columns = self.folds[0][0].columns
+
+    def _shares(self, deviance: Callable[[Fold], Array | float]) -> Array:
+        totals = np.array([sum(map(deviance, models)) for models in self.folds])
+        return np.asarray(1 - totals.T / self.null).T
+
+    @property
+    def scores(self) -> Array:
+        return self._shares(lambda model: model.deviance)
+
+    def with_each(self, candidates: Array) -> Array:
+        return self._shares(lambda model: model.deviance - model.gains_of_adding(candidates))
+
+    def without_each(self) -> Array:
+        return self._shares(lambda model: model.deviance - model.gains_of_dropping())
+
+    def importances(self) -> Array:
+        return np.asarray(sum(model.coef**2 for model in self.folds[0]))
+
+    def luck(self, gains: Array) -> float:
+        """The best of d useless columns gains about 2·ln d rows' worth of unexplained deviance."""
+        price = (2 * math.log(self.candidates) + len(self.folds[0]) - 1) / self.rows
+        if self.is_classification:
+            return price / self.null_per_row
+        return price * float(1 - self.scores.mean()) + 1e-12

@@ -1,0 +1,104 @@
+"""The Lasso along a path of α, and the choice of α by cross-validation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from minigate.autograd import Array
+
+from .columns import TINY, Standardiser, indicators
+from .folds import Split
+from .lasso import Lasso, LinearLasso, LogisticLasso
+
+_GRID = 10 ** np.linspace(0, -5, 61)  # Times the α at which the first column comes in.
+_PATIENCE = 5
+_TIGHT, _LOOSE = 1e-13, 1e-5  # Duality gaps: for results, and for the folds.
+
+
+@dataclass(frozen=True, eq=False)
+class LassoFit:
+    """With many classes, `coef` has a row and `intercept` an entry for each against the rest."""
+
+    alpha: float
+    coef: Array  # In the units of X and y.
+    intercept: Array
+    importance: Array  # |coef| on standardised columns; its length, for many classes.
+    pressure: Array  # For each column left out, the α below which it would come in.
+    converged: bool
+
+    @property
+    def selected(self) -> Array:
+        return np.flatnonzero(self.importance)
+
+
+class LassoProblem:
+    """A table, ready for any α. Without `standardize`, the penalty is on the raw coefficients."""
+
+    def __init__(self, X: Array, y: Array, is_classification: bool, standardize: bool):
+        self.columns, self.X = Standardiser.learn(X)
+        self.costs = np.ones(X.shape[1]) if standardize else 1 / self.columns.unit
+        self.y_centre, self.y_unit = 0.0, 1.0
+        self.kind: type[LinearLasso | LogisticLasso] = LogisticLasso
+        if is_classification:
+            self.targets = indicators(y)
+        else:
+            scale, target = Standardiser.learn(y[:, None])
+            self.y_centre, self.y_unit = float(scale.centre[0]), float(scale.unit[0])
+            self.kind, self.targets = LinearLasso, target.T
+        self.solvers = self._solvers(slice(None))
+        first = max(float(solver.pressure.max()) for solver in self.solvers)
+        self.grid = _GRID * (first + TINY) * self.y_unit
+
+    def _solvers(self, rows: Array | slice) -> list[Lasso]:
+        X = self.X[rows]
+        return [self.kind(X, target[rows], self.costs) for target in self.targets]
+
+    def _fit(self, alpha: float) -> LassoFit:
+        converged = [solver.solve(alpha / self.y_unit, _TIGHT) for solver in self.solvers]
+        w = np.array([solver.w for solver in self.solvers])
+        coef = w * (self.y_unit / self.columns.unit)
+        lift = np.array([solver.intercept for solver in self.solvers]) * self.y_unit
+        intercept = self.y_centre + lift - coef @ self.columns.centre
+        pressure = np.max([solver.pressure for solver in self.solvers], axis=0) * self.y_unit
+        importance = np.linalg.norm(w, axis=0) * self.y_unit
+        if len(w) == 1:
+            coef, intercept = coef[0], intercept[0]
+        return LassoFit(float(alpha), coef, intercept, importance, pressure, all(converged))
+
+    def path(self, alphas: Iterable[float]) -> list[LassoFit]:
+        fits, reached = [], self.grid[0]
+        for alpha in sorted(alphas, reverse=True):
+            while (reached := reached / 2) > alpha:  # Small steps down are faster than one leap.
+                for solver in self.solvers:
+                    solver.solve(reached / self.y_unit, _LOOSE)
+            fits.append(self._fit(reached := alpha))
+        return fits
+
+    def cross_validate(self, splits: Sequence[Split]) -> tuple[Array, Array]:
+        """Down the grid until the error has passed its lowest: each α's mean, and its error."""
+        folds = [
+            (self._solvers(train), self.X[held], self.targets[:, held]) for train, held in splits
+        ]
+        means: list[float] = []
+        standard_errors = []
+        for alpha in self.grid / self.y_unit:
+            errors = []
+            for solvers, X, targets in folds:
+                for solver in solvers:
+                    solver.solve(alpha, _LOOSE)
+                outputs = np.array([X @ solver.w + solver.intercept for solver in solvers])
+                errors.append(self.kind.errors(outputs, targets).sum(axis=0))
+            each_row = np.concatenate(errors)
+            means.append(each_row.mean())
+            standard_errors.append(each_row.std() / len(each_row) ** 0.5)
+            # A gain far below its own error is none, so a level curve ends the search too.
+            if min(means[:-_PATIENCE], default=np.inf) < min(means) + 0.01 * standard_errors[-1]:
+                break
+        return np.array(means), np.array(standard_errors)
+
+    def choose(self, splits: Sequence[Split], sparing: bool) -> float:
+        """The α with the lowest error or, if `sparing`, the largest within one standard error."""
+        means, standard_errors = self.cross_validate(splits)
+        best = means.argmin()
+        return float(self.grid[np.argmax(means <= means[best] + sparing * standard_errors[best])])

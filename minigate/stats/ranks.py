@@ -1,0 +1,68 @@
+"""Ranks and bins, which no unit, offset or outlier can change."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from minigate.autograd import Array
+
+
+class Ranks(NamedTuple):
+    """Each has the shape (columns, n)."""
+
+    order: Array  # The rows, from the smallest value to the largest.
+    twice_rank: Array  # Twice each row's middle rank, from 1 to 2n − 1.
+    begins_run: Array  # Along `order`: whether the value differs from the one before.
+
+
+def blocks(columns: int, rows: int) -> Iterator[slice]:
+    """A few columns at a time, so that the work stays in cache and needs little memory."""
+    width = max(8, (1 << 17) // rows)
+    return (slice(start, start + width) for start in range(0, columns, width))
+
+
+def near_zero(block: Array) -> Array:
+    """A copy in which each column's range touches zero, so that no offset can eat its digits.
+
+    The mean would not do: one wild value can make it larger than every other.
+    """
+    moved = np.array(block, np.float64, order="C")
+    moved -= np.clip(0, moved.min(axis=1, keepdims=True), moved.max(axis=1, keepdims=True))
+    return moved
+
+
+def rank(values: Array) -> Ranks:
+    """For columns from `near_zero`, with shape (columns, n)."""
+    n = values.shape[1]
+    row_bits = (1 << n.bit_length()) - 1
+    # Floats read as integers keep their order, once the negative ones are flipped. With the row
+    # number in the last bits, one plain sort gives a stable order, at twice the speed of argsort.
+    keys = (values + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
+    keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    keys &= ~row_bits
+    keys |= np.arange(n)
+    keys.sort()
+    order = keys & row_bits
+    keys -= order
+
+    begins_run = np.ones(values.shape, bool)
+    np.not_equal(keys[:, 1:], keys[:, :-1], out=begins_run[:, 1:])
+    starts = np.flatnonzero(begins_run)
+    lengths = np.diff(starts, append=values.size)
+    twice_rank = np.empty(values.size, np.intp)
+    places = order + n * np.arange(len(values))[:, None]
+    twice_rank[places.ravel()] = np.repeat(2 * (starts % n) + lengths, lengths)
+    return Ranks(order, twice_rank.reshape(values.shape), begins_run)
+
+
+def binned(block: Array, bins: int, most_levels: int) -> tuple[Array, Array]:
+    """Codes for columns of shape (columns, n), and how many different values each column has.
+
+    A column with up to `most_levels` values gets a code for each. Others get bins of equal count.
+    """
+    order, twice_rank, begins_run = rank(near_zero(block))
+    codes, levels = twice_rank * bins // (2 * block.shape[1]), begins_run.sum(axis=1)
+    discrete = np.flatnonzero(levels <= most_levels)
+    codes[discrete[:, None], order[discrete]] = begins_run[discrete].cumsum(axis=1) - 1
+    return codes, levels

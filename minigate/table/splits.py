@@ -1,0 +1,38 @@
+"""Folds, from a count, a scikit-learn splitter or a list of them."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.stats.folds import Split, deal
+
+from .target import Target
+
+
+def read_splits(
+    cv: Any, X: Array, target: Target, groups: Any, rng: np.random.Generator | None
+) -> list[Split]:
+    """A list, so that every candidate sees the same folds."""
+    if groups is not None and np.shape(groups) != (len(X),):
+        raise ValueError(f"X has {len(X)} rows, but groups has shape {np.shape(groups)}")
+    if isinstance(cv, Integral) and int(cv) >= 2:
+        codes = None
+        if groups is not None:
+            codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
+            if not codes.any():
+                raise ValueError("all rows are in one group, so none can be held out")
+        return deal(target.values, int(cv), codes, rng)
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
+    pairs = cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv
+    try:
+        rows = np.arange(len(X))
+        splits = [(rows[np.asarray(train)], rows[np.asarray(held)]) for train, held in pairs]
+    except IndexError as error:
+        raise ValueError(f"a split in cv is empty, or names rows that X lacks ({error})") from None
+    if not splits or not all(len(train) and len(held) for train, held in splits):
+        raise ValueError("cv gave no splits, or an empty one; a generator serves for one fit only")
+    return splits

@@ -1,0 +1,25 @@
+"""Results as plain text."""
+
+from collections.abc import Sequence
+
+
+def spelled_out(text: str) -> str:
+    """Control characters as escapes, so that a column's name cannot drive a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def format_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> str:
+    """Text to the left and numbers to the right. NaN is left blank."""
+
+    def cell(value: str | float) -> str:
+        return spelled_out(value) if isinstance(value, str) else f"{value:.4g}".replace("nan", "")
+
+    lines = [header, *([cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pads = [str.ljust if isinstance(value, str) else str.rjust for value in rows[0]]
+    return "\n".join(
+        "  ".join(
+            pad(text, width) for pad, text, width in zip(pads, line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    )

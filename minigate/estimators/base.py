@@ -28,6 +28,11 @@ def generator(seed: Any) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
+def shuffler(seed: Any) -> np.random.Generator | None:
+    """For folds, which are shuffled only if a seed is given."""
+    return None if seed is None else generator(seed)
+
+
 @dataclass(kw_only=True, eq=False)
 class Estimator(ABC):
     """A subclass declares its settings as fields."""

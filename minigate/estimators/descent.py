@@ -15,7 +15,7 @@ from minigate.stats.descent import Descent, DivergenceError, Scaling
 from minigate.stats.folds import deal
 from minigate.table import column_names, read_features, read_numbers, with_columns
 
-from .base import Regressor, Seed, generator
+from .base import Regressor, Seed, generator, shuffler
 
 STOPS = ("gradient", "cost", "epochs", "validation")
 _USUAL_EPOCHS, _MOST_EPOCHS = 1000, 200_000
@@ -61,7 +61,11 @@ def gradient_descent(
 
     rate, tol = require_number("learning_rate", learning_rate), require_number("tol", tol, True)
     epochs = require_count("max_epochs", max_epochs)
-    return descent.descend(slope, np.array(start, float), rate, stop, tol, epochs, cost)
+    result = descent.descend(slope, np.array(start, float), rate, stop, tol, epochs, cost)
+    if result.stop_reason != stop:
+        message = f"descent had not converged after {epochs} epochs"
+        warnings.warn(f"{message}; the learning rate may be too high or too low", stacklevel=2)
+    return result
 
 
 @dataclass(kw_only=True, eq=False)
@@ -101,16 +105,15 @@ class GDRegressor(Regressor):
             rows = read_features(rows, np.arange(matrix.shape[1]))
             held = rows, read_numbers(validation[1], len(rows))
         elif self.stop == "validation":
-            rng = None if self.random_state is None else generator(self.random_state)
-            folds = deal(target, 5, None, rng)
+            folds = deal(target, 5, None, shuffler(self.random_state))
             train, rows = folds[len(folds) // 2]
             matrix, target, held = matrix[train], target[train], (matrix[rows], target[rows])
 
         scaling = Scaling(matrix, self.scaling)
-        X_short, y_short = scaling.short_table(scaling.standardised, target)
+        X_short, y_short = scaling.short_table(scaling.z_scores, target)
         basis, held_out_cost = descent.row_space(X_short), None
         if held:
-            X_held, y_held = scaling.short_table(scaling.standardise(held[0]), held[1])
+            X_held, y_held = scaling.short_table(scaling.to_z_scores(held[0]), held[1])
             held_out_cost = partial(descent.mse_cost, X_held @ basis, y_held)
         result, rate = self._descend(X_short @ basis, y_short, float(target.std()), held_out_cost)
         self.coef_, self.intercept_ = scaling.in_original_units(basis @ result.theta)

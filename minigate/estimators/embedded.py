@@ -8,14 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from minigate.nn.checks import require_count, require_number
-from minigate.stats.columns import indicators
+from minigate.nn.checks import require_count, require_number, require_share
 from minigate.stats.forest import importances
 from minigate.stats.lasso_path import LassoFit, LassoProblem
 from minigate.stats.pruning import prune
 from minigate.table import read_features, read_splits, read_target
 
-from .base import Seed, generator
+from .base import Seed, generator, shuffler
 from .selector import Selector, require_plain_task, without_constants
 
 
@@ -29,13 +28,13 @@ class PValueSelector(Selector):
     alpha: float = 0.05
 
     def fit(self, X: Any, y: Any) -> Self:
-        if require_number("alpha", self.alpha) > 1:
-            raise ValueError(f"alpha is a p-value, so it cannot be {self.alpha}")
+        alpha = require_share("alpha", self.alpha)
         matrix, target, k = self._read(X, y, self.task)
         targets = target.values[None]
         if target.is_classification:
-            targets = indicators(target.values)[-target.values.max() :]
-        pruning = prune(matrix, targets, self.alpha, k)
+            # The other classes determine the first.
+            targets = 1.0 * (target.values == np.arange(1, target.values.max() + 1)[:, None])
+        pruning = prune(matrix, targets, alpha, k)
         ranking = pruning.ranking[np.isin(pruning.ranking, without_constants(matrix)[0])]
         self.pvalues_ = pruning.pvalues
         return self._store(X, target, ranking, pruning.kept if k is None else k)
@@ -69,11 +68,11 @@ class LassoSelector(Selector):
         matrix, target, k = self._read(X, y, self.task)
         problem = LassoProblem(matrix, target.values, target.is_classification, self.standardize)
         if self.alpha is None:
-            rng = None if self.random_state is None else generator(self.random_state)
-            alpha = problem.choose(read_splits(self.cv, matrix, target, groups, rng), k is None)
+            splits = read_splits(self.cv, matrix, target, groups, shuffler(self.random_state))
+            alpha = problem.choose(splits, sparing=k is None)
         else:
             alpha = require_number("alpha", self.alpha)
-        (fit,) = _checked(problem.path([alpha]))
+        (fit,) = _warn_if_unsolved(problem.path([alpha]))
         self.alpha_, self.coef_, self.intercept_ = alpha, fit.coef, fit.intercept
         ranking = np.lexsort([-fit.pressure, -fit.importance, ~problem.columns.varies])
         return self._store(
@@ -96,12 +95,14 @@ def lasso_path(
     matrix = read_features(X)
     target = read_target(y, len(matrix), require_plain_task(task, "lasso_path"))
     problem = LassoProblem(matrix, target.values, target.is_classification, standardize)
+    if alphas is not None and not isinstance(alphas, Iterable):
+        raise ValueError(f"alphas must list the values of alpha, not be {alphas!r}")
     if alphas is None:
         alphas = problem.grid[problem.grid > problem.grid[0] / 1001]
-    return _checked(problem.path(require_number("alpha", alpha) for alpha in alphas))
+    return _warn_if_unsolved(problem.path(require_number("alpha", alpha) for alpha in alphas))
 
 
-def _checked(fits: list[LassoFit]) -> list[LassoFit]:
+def _warn_if_unsolved(fits: list[LassoFit]) -> list[LassoFit]:
     if unsolved := [fit.alpha for fit in fits if not fit.converged]:
         message = f"the Lasso's duality gap is still open at alpha {unsolved[0]:.3g}"
         warnings.warn(f"{message}; a larger alpha is easier to solve", stacklevel=3)

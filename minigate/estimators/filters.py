@@ -43,7 +43,7 @@ class FilterSelector(Selector):
         matrix, target, k = self._read(X, y, self.task, check_finite=not is_sums)
         result = self._score(matrix, target)
         if np.isnan(result.scores).any():
-            read_features(X)
+            read_features(X)  # This raises the error that names the cell.
 
         ranking = np.argsort(-result.merit)
         if threshold is not None or k is None:

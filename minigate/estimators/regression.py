@@ -1,15 +1,13 @@
 """`ols` and `diagnose`: linear regression with its statistics, under the columns' names."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.nn.checks import require_number
-from minigate.selection.judges import LinearJudge
-from minigate.stats.columns import Standardiser
-from minigate.stats.filters import correlations
+from minigate.nn.checks import require_share
+from minigate.selection.diagnosis import examine
 from minigate.stats.least_squares import LeastSquares, least_squares
 from minigate.table import Target, column_names, read_features, read_splits, read_target
 from minigate.table.text import format_table, spelled_out
@@ -87,54 +85,9 @@ def diagnose(
     if not (target.is_classification and target.values.max() == 1):
         target = read_target(y, len(matrix), "regression")
     target, names = Target("regression", target.values.astype(float)), _names(X, matrix.shape[1])
-    r, p = (
-        correlations(matrix, target.values),
-        least_squares(matrix, target.values, True).pvalues[1:],
-    )
-    strong = np.abs(r) > require_number("threshold", threshold, zero_allowed=True)
-    significant = p < require_number("alpha", alpha)
-
-    keep = significant
-    partners: dict[int, int] = {}
-    if (collinear := strong & ~significant).any():
-        scaled = Standardiser.learn(matrix)[1]
-        splits = read_splits(cv, matrix, target, groups, None)
-        judge = LinearJudge(scaled, target.values, False, splits)
-        partners, keep = _settle(scaled, collinear, significant, judge)
-    kinds = {(1, 1): "useful", (0, 1): "suppressor", (1, 0): "collinear"}
-    return Diagnosis(
-        Reading(
-            name,
-            float(r[at]),
-            float(p[at]),
-            kinds.get((int(strong[at]), int(significant[at])), "no linear evidence"),
-            bool(keep[at]),
-            names[partners[at]] if at in partners else None,
-        )
-        for at, name in enumerate(names)
-    )
-
-
-def _settle(
-    scaled: Array, collinear: Array, significant: Array, judge: LinearJudge
-) -> tuple[dict[int, int], Array]:
-    """Drop collinear columns one at a time, the least missed first, while the rest cover for them.
-
-    Returns each one's partner, and which columns to keep.
-    """
-    judge.fit(np.flatnonzero(collinear | significant))
-    while collinear[judge.columns].any():
-        scores = judge.without_each()
-        least_missed = np.where(collinear[judge.columns], scores.mean(axis=0), -np.inf).argmax()
-        losses = judge.scores - scores[:, least_missed]
-        if losses.mean() > judge.luck(losses):
-            break
-        judge.drop(np.array([least_missed]))
-    keep = np.isin(np.arange(len(collinear)), judge.columns)
-
-    partners = {}
-    for column in map(int, np.flatnonzero(collinear)):
-        likeness = np.abs(scaled[:, column] @ scaled) * (keep != keep[column])
-        if likeness.max() > 0.3 * len(scaled):
-            partners[column] = int(likeness.argmax())
-    return partners, keep
+    threshold, alpha = require_share("threshold", threshold), require_share("alpha", alpha)
+    splits = partial(read_splits, cv, matrix, target, groups, None)
+    found = examine(matrix, target.values, threshold, alpha, splits)
+    columns = (found.correlations, found.pvalues, found.readings, found.keep)
+    partners = [names[partner] if partner >= 0 else None for partner in found.partners]
+    return Diagnosis(map(Reading, names, *(each.tolist() for each in columns), partners))

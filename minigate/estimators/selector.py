@@ -88,7 +88,10 @@ class Selector(Estimator):
         part = X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
         library = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
         if library == "default":
-            return np.asarray(part).reshape(len(X), len(kept))
+            kinds = {getattr(dtype, "kind", "") for dtype in getattr(part, "dtypes", [])}
+            # pandas would make objects of booleans beside numbers.
+            dtype = float if {"b"} < kinds <= set("biuf") else None
+            return np.asarray(part, dtype).reshape(len(X), len(kept))
         frame_type = import_module(library).DataFrame
         if not isinstance(part, frame_type):
             is_frame = hasattr(part, "columns")

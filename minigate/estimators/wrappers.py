@@ -1,6 +1,7 @@
 """The selectors that refit a model on subsets of the columns."""
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,11 +18,14 @@ from minigate.stats.columns import Standardiser
 from minigate.stats.folds import Split
 from minigate.table import Target, read_splits
 
-from .base import Seed, generator
+from .base import Seed, shuffler
+from .built_in_models import LinearModel, LogisticModel
+from .own_model import EstimatorJudge, Scorer, read_scorer
 from .selector import Selector, without_constants
-from .wrapped import EstimatorJudge, LinearModel, LogisticModel, Scorer, read_scorer
 
 MAX_BACKWARD_COLUMNS = 3000
+_REGRESSION_SCORERS = "r2|variance|error|deviance|pinball"
+_RANKING_RIDGE = 1e-3  # For each row. Or near copies get huge weights of opposite sign.
 Splits = Callable[[], Sequence[Split]]
 
 
@@ -38,17 +42,22 @@ class _Wrapper(Selector):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
         matrix, target, k = self._read(X, y, self._task())
-        rng = None if self.random_state is None else generator(self.random_state)
-        splits = partial(read_splits, self.cv, matrix, target, groups, rng)
+        splits = partial(read_splits, self.cv, matrix, target, groups, shuffler(self.random_state))
         varying, matrix = without_constants(matrix)
         verdict = Verdict(varying, 0)
         if len(varying):
-            verdict = self._search(matrix, target, k and min(k, len(varying)), splits)
+            verdict = self._search(
+                matrix, target, None if k is None else min(k, len(varying)), splits
+            )
         return self._store(X, target, varying[verdict.ranking], verdict.kept if k is None else k)
 
     def _task(self) -> str:
         if self.estimator is None:
-            return self.task
+            # Whole numbers may look like classes, but not to someone who scores their error.
+            is_error = isinstance(self.scoring, str) and re.search(
+                _REGRESSION_SCORERS, self.scoring
+            )
+            return "regression" if is_error and self.task == "auto" else self.task
         if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
             raise ValueError(f"estimator must be a model with a fit method, not {self.estimator!r}")
         tags = getattr(self.estimator, "__sklearn_tags__", None)
@@ -59,9 +68,9 @@ class _Wrapper(Selector):
     def _is_built_in(self) -> bool:
         return self.estimator is None and self.scoring is None
 
-    def _judge(self, X: Array, target: Target, splits: Sequence[Split]) -> Judge:
+    def _judge(self, X: Array, target: Target, splits: Sequence[Split], ridge: float = 0) -> Judge:
         if self._is_built_in:
-            return LinearJudge(X, target.values, target.is_classification, splits)
+            return LinearJudge(X, target.values, target.is_classification, splits, ridge)
         estimator = self.estimator
         if estimator is None:
             estimator = LogisticModel() if target.is_classification else LinearModel()
@@ -130,6 +139,6 @@ class RFESelector(_Wrapper):
             step = max(1, int(step * X.shape[1]))
         if step is not None and not (isinstance(step, Integral) and step >= 1):
             raise ValueError(f"step must be a count from 1, or a share below 1, not {self.step!r}")
-        judge_for = partial(self._judge, Standardiser.learn(X)[1], target)
+        judge_for = partial(self._judge, Standardiser.learn(X)[1], target, ridge=_RANKING_RIDGE)
         step = None if step is None else int(step)
         return recursive(judge_for, X.shape[1], k, step, splits, np.arange(len(X)))

@@ -13,6 +13,12 @@ def require_number(name: str, value: object, zero_allowed: bool = False) -> floa
     return number
 
 
+def require_share(name: str, value: object) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"{name} must be from 0 to 1, not {value!r}")
+    return float(value)
+
+
 def require_count(name: str, value: object, least: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number from {least}, not {value!r}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -47,19 +47,20 @@ def plot_gates(
 def plot_learning_rates(
     X: Any,
     y: Any,
-    rates: Iterable[float],
+    rates: Sequence[float | None],
     epochs: int = 100,
     scaling: str | None = "zscore",
     ax: Axes | None = None,
 ) -> Axes:
     """The cost of `GDRegressor` against the epoch, for each learning rate. Some may diverge."""
     histories = {}
-    for rate in rates:
+    for rate in np.atleast_1d(np.array(rates, object)):
+        name = "default" if rate is None else f"{rate:g}"
         model = GDRegressor(learning_rate=rate, stop="epochs", max_epochs=epochs, scaling=scaling)
         try:
-            histories[f"{rate:g}"] = model.fit(X, y).cost_history_
+            histories[name] = model.fit(X, y).cost_history_
         except DivergenceError as error:
-            histories[f"{rate:g}, diverges"] = error.cost_history
+            histories[f"{name}, diverges"] = error.cost_history
     ax = ax or _new_axes()
     for label, history in histories.items():
         ax.plot(np.arange(1, len(history) + 1), history, label=label)

@@ -9,7 +9,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.columns import Standardiser, indicators
-from minigate.stats.folds import Split
+from minigate.stats.folds import Split, standard_error
 from minigate.stats.linear_folds import Fold, LinearFold, LogisticFold, Rows
 
 _ROWS_FOR_A_VARIANCE = 10
@@ -42,14 +42,16 @@ class Judge(ABC):
 
     def luck(self, gains: Array) -> float:
         """The mean gain that chance might give: by default, its standard error over the folds."""
-        return float(gains.std()) / math.sqrt(max(len(gains) - 1, 1))
+        return standard_error(gains)
 
 
 class LinearJudge(Judge):
     """The built-in model. Its score is R² or, for classes, the share of deviance explained."""
 
-    def __init__(self, X: Array, y: Array, is_classification: bool, splits: Sequence[Split]):
-        """X is standardised."""
+    def __init__(
+        self, X: Array, y: Array, is_classification: bool, splits: Sequence[Split], ridge: float = 0
+    ):
+        """X is standardised. `ridge` is the least penalty for each training row."""
         self.is_classification, self.candidates = is_classification, X.shape[1]
         kind: Callable[[Rows, Rows], Fold] = LogisticFold if is_classification else LinearFold
         targets = indicators(y) if is_classification else Standardiser.learn(y[:, None])[1].T
@@ -62,6 +64,8 @@ class LinearJudge(Judge):
             self.folds.append(
                 [kind(Rows(X_train, y[train]), Rows(X_held, y[held])) for y in targets]
             )
+            for model in self.folds[-1]:
+                model.least_ridge = max(model.least_ridge, ridge * len(train))
         sizes = np.array([len(held) for _, held in splits])
         self.rows, self.null_per_row = min(len(y), int(sizes.sum())), 1.0
         if is_classification:

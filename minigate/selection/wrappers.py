@@ -1,6 +1,5 @@
 """Forward selection, backward elimination and recursive elimination, around any model."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,9 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.stats.folds import Split
+from minigate.stats.folds import Split, standard_error
 
 from .judges import Judge
+
+_LOOK_AHEAD = 3  # Columns may pay off only together, and a flexible model does badly on just one.
 
 
 @dataclass(frozen=True)
@@ -21,44 +22,43 @@ class Verdict:
 
 def forward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Verdict:
     """Add the column that scores best, until there are k or none earns its place."""
-    waiting = np.arange(columns)
+    waiting, kept = np.arange(columns), 0
     judge.fit(waiting[:0])
-    while len(waiting) and len(judge.columns) != k:
-        scores = judge.with_each(waiting)
-        order = _best_first(scores)
-        refused = k is None and _falls_short(judge, scores[:, order[0]] - judge.scores, tol)
-        waiting = waiting[order]
-        if refused:
-            break
+    standard = judge.scores if k is None else np.zeros(1)
+    while len(waiting) and len(judge.columns) != k and len(judge.columns) - kept < _LOOK_AHEAD:
+        waiting = waiting[_best_first(judge.with_each(waiting))]
         judge.fit(np.append(judge.columns, waiting[0]))
-        waiting = waiting[1:]
-    return Verdict(np.concatenate([judge.columns, waiting]), len(judge.columns))
+        waiting, added = waiting[1:], len(judge.columns) - kept
+        scores = judge.scores if k is None else standard
+        if k is not None or not _falls_short(judge, (scores - standard) / added, tol):
+            kept, standard = kept + added, scores
+    return Verdict(np.concatenate([judge.columns, waiting]), kept)
 
 
 def backward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Verdict:
     """Drop the column that is missed least, until k are left or all earn their place."""
     judge.fit(np.arange(columns))
-    dropped, least_missed = [], np.arange(0)
-    while len(judge.columns):
-        is_last = len(judge.columns) == 1 and k is not None
-        scores = np.zeros((1, 1)) if is_last else judge.without_each()
-        if len(judge.columns) == 1 and np.isnan(scores).any():  # The model needs a column.
-            scores[:] = -np.inf
+    dropped: list[int] = []
+    while len(judge.columns) > 1:
+        scores = judge.without_each()
         least_missed = _best_first(scores)
-        if len(judge.columns) == k or (
-            k is None and not _falls_short(judge, judge.scores - scores[:, least_missed[0]], tol)
-        ):
-            break
+        losses = judge.scores - scores[:, least_missed[0]] if k is None else None
+        if len(judge.columns) == k or (losses is not None and not _falls_short(judge, losses, tol)):
+            kept = judge.columns[least_missed[::-1]]
+            return Verdict(np.array([*kept, *dropped[::-1]]), len(kept))
         dropped.append(judge.columns[least_missed[0]])
         judge.drop(least_missed[:1])
-    kept = judge.columns[least_missed[::-1][: len(judge.columns)]]
-    return Verdict(np.concatenate([kept, dropped[::-1]]).astype(np.intp), len(kept))
+    if k is None:  # The last column is held against none, which some models cannot score.
+        k = int(not _falls_short(judge, judge.scores - judge.without_each()[:, 0], tol))
+    return Verdict(np.array([*judge.columns, *dropped[::-1]]), k)
 
 
 def _best_first(scores: Array) -> Array:
     means = scores.mean(axis=0)
     if np.isnan(means).all():
-        raise ValueError("no candidate could be scored: every score is NaN")
+        raise ValueError(
+            "no candidate could be scored: every score is NaN, as when a fold lacks a class"
+        )
     return np.argsort(-means, kind="stable")  # NaN sorts last.
 
 
@@ -87,7 +87,7 @@ def recursive(
         judges = (judge_for([split]) for split in splits())
         scores = np.array([[j.scores[0] for _ in _eliminate(j, sizes)] for j in judges])
         best = scores[:, _best_first(scores)[0]]
-        floor = best.mean() - best.std() / math.sqrt(max(len(best) - 1, 1)) - 1e-9
+        floor = best.mean() - standard_error(best) - 1e-9
         k = min(size for size, score in zip(sizes, scores.mean(0), strict=True) if score >= floor)
     judge = judge_for([(all_rows, all_rows[:0])])
     dropped = list(_eliminate(judge, _sizes(columns, max(k, 1), step)))

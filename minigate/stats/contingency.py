@@ -13,6 +13,7 @@ from .ranks import binned, blocks
 
 _ROWS_PER_CELL = 4
 _FINEST = 128
+_LEVELS = 10, 100  # What counts as discrete; see `binned`.
 
 
 def chi_square(X: Array, y: Array) -> Scores:
@@ -36,8 +37,8 @@ def mutual_information(X: Array, y: Array, is_classification: bool) -> Scores:
     n, is_discrete = len(y), True
     if not is_classification:
         bins = _power_of_two(np.sqrt(n / _ROWS_PER_CELL))
-        (y,), (levels,) = binned(y[None], bins, _most_levels(n))
-        is_discrete = levels <= _most_levels(n)
+        (y,), (levels,) = binned(y[None], bins, *_LEVELS)
+        is_discrete = bool(levels)
     if is_discrete:
         bins = _power_of_two(n / _ROWS_PER_CELL / (y.max() + 1))
     x_log_x = xlogy(np.arange(n + 1), np.arange(n + 1))
@@ -65,22 +66,17 @@ def mutual_information(X: Array, y: Array, is_classification: bool) -> Scores:
     return Scores(nats, merit, partial(_tail, statistic, freedom, widths))
 
 
-def _most_levels(rows: int) -> int:
-    """A column with no more values than this is discrete."""
-    return max(10, min(rows // 5, 100))
-
-
 def _power_of_two(most: float) -> int:
     return int(np.clip(2 ** np.floor(np.log2(most)), 4, _FINEST))
 
 
 def _tables(X: Array, y: Array, bins: int, y_bins: int = 0) -> Iterator[tuple[Array, Array, bool]]:
     """Groups of columns: their positions, their tables of counts, and whether they are discrete."""
-    width, most_levels = max(int(y.max()) + 1, y_bins), _most_levels(len(y))
+    width = max(int(y.max()) + 1, y_bins)
     for block in blocks(X.shape[1], len(y)):
-        codes, levels = binned(X[:, block].T, bins, most_levels)
+        codes, levels = binned(X[:, block].T, bins, *_LEVELS)
         for discrete in (False, True):
-            if len(group := np.flatnonzero((levels <= most_levels) == discrete)):
+            if len(group := np.flatnonzero((levels > 0) == discrete)):
                 height = levels[group].max() if discrete else bins
                 cells = (codes[group] + height * np.arange(len(group))[:, None]) * width + y
                 counts = np.bincount(cells.ravel(), minlength=len(group) * height * width)

@@ -86,20 +86,20 @@ class Scaling:
     """Descent works on (x − origin) / unit. `kind` is "zscore", "minmax" or None."""
 
     def __init__(self, X: Array, kind: str | None):
-        self.standardise, self.standardised = Standardiser.learn(X)
+        self.to_z_scores, self.z_scores = Standardiser.learn(X)
         self.origin, self.unit = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if kind == "zscore":
-            self.origin, self.unit = self.standardise.centre, self.standardise.unit
+            self.origin, self.unit = self.to_z_scores.centre, self.to_z_scores.unit
         if kind == "minmax":
             self.origin = X.min(axis=0).astype(float)
-            self.unit = np.where(self.standardise.varies, X.max(axis=0) - self.origin, 1)
+            self.unit = np.where(self.to_z_scores.varies, X.max(axis=0) - self.origin, 1)
 
-    def short_table(self, standardised: Array, y: Array) -> tuple[Array, Array]:
+    def short_table(self, z_scores: Array, y: Array) -> tuple[Array, Array]:
         """A few rows, led by the intercept's column, with the same J(θ) as these at every θ."""
-        means, y_size = means_of(standardised), binary_size(np.ptp(y))
-        rows, targets = compressed(standardised - means, (y - y.mean()) / y_size)
-        stretch = self.standardise.unit / self.unit
-        middle = means * stretch + (self.standardise.centre - self.origin) / self.unit
+        means, y_size = means_of(z_scores), binary_size(np.ptp(y))
+        rows, targets = compressed(z_scores - means, (y - y.mean()) / y_size)
+        stretch = self.to_z_scores.unit / self.unit
+        middle = means * stretch + (self.to_z_scores.centre - self.origin) / self.unit
         # J is the error of the mean row, plus the mean error of the rows about it.
         share = len(y) ** -0.5
         table = np.block([[1.0, middle], [np.zeros((len(rows), 1)), rows * (stretch * share)]])

@@ -31,3 +31,8 @@ def deal(
             filled[fold[group]] -= keys[group]
         fold = fold[groups]
     return [(np.flatnonzero(fold != at), np.flatnonzero(fold == at)) for at in range(count)]
+
+
+def standard_error(scores: Array) -> float:
+    """Of the mean of these scores."""
+    return float(scores.std() / np.sqrt(max(len(scores) - 1, 1)))

@@ -59,9 +59,9 @@ def importances(
 def _fine_bins(X: Array, rows: Array) -> Array:
     fine = np.empty((len(rows), X.shape[1]), np.uint8)
     for block in blocks(*fine.shape[::-1]):
-        codes, levels = binned(X[rows, block].T, (BINS - 1) * _FINE, BINS)
+        codes, levels = binned(X[rows, block].T, (BINS - 1) * _FINE, BINS, BINS)
         # A few levels each keep a bin of their own, wherever the edges move.
-        fine[:, block] = (codes * np.where(levels <= BINS, _FINE, 1)[:, None]).T
+        fine[:, block] = (codes * np.where(levels, _FINE, 1)[:, None]).T
     return fine
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from minigate.autograd import Array
 
 from .columns import TINY, Standardiser, indicators
-from .folds import Split
+from .folds import Split, standard_error
 from .lasso import Lasso, LinearLasso, LogisticLasso
 
 _GRID = 10 ** np.linspace(0, -5, 61)  # Times the α at which the first column comes in.
 _PATIENCE = 5
+_MOST_ERRORS = 2000
 _TIGHT, _LOOSE = 1e-13, 1e-5  # Duality gaps: for results, and for the folds.
 
 
@@ -75,13 +76,15 @@ class LassoProblem:
             fits.append(self._fit(reached := alpha))
         return fits
 
-    def cross_validate(self, splits: Sequence[Split]) -> tuple[Array, Array]:
-        """Down the grid until the error has passed its lowest: each α's mean, and its error."""
+    def cross_validate(self, splits: Sequence[Split]) -> Array:
+        """Down the grid until the error has passed its lowest. Each α gets a row of errors.
+
+        An entry is the error of one held-out row or, in a tall table, of several.
+        """
         folds = [
             (self._solvers(train), self.X[held], self.targets[:, held]) for train, held in splits
         ]
-        means: list[float] = []
-        standard_errors = []
+        path: list[Array] = []
         for alpha in self.grid / self.y_unit:
             errors = []
             for solvers, X, targets in folds:
@@ -90,15 +93,22 @@ class LassoProblem:
                 outputs = np.array([X @ solver.w + solver.intercept for solver in solvers])
                 errors.append(self.kind.errors(outputs, targets).sum(axis=0))
             each_row = np.concatenate(errors)
-            means.append(each_row.mean())
-            standard_errors.append(each_row.std() / len(each_row) ** 0.5)
+            pooled = max(1, len(each_row) // _MOST_ERRORS)
+            path.append(np.add.reduceat(each_row, np.arange(0, len(each_row), pooled)))
             # A gain far below its own error is none, so a level curve ends the search too.
-            if min(means[:-_PATIENCE], default=np.inf) < min(means) + 0.01 * standard_errors[-1]:
-                break
-        return np.array(means), np.array(standard_errors)
+            means = np.mean(path, axis=1)
+            if len(path) > _PATIENCE:
+                gains = path[means[:-_PATIENCE].argmin()] - path[means.argmin()]
+                if gains.mean() <= 0.1 * standard_error(gains):
+                    break
+        return np.array(path)
 
     def choose(self, splits: Sequence[Split], sparing: bool) -> float:
-        """The α with the lowest error or, if `sparing`, the largest within one standard error."""
-        means, standard_errors = self.cross_validate(splits)
-        best = means.argmin()
-        return float(self.grid[np.argmax(means <= means[best] + sparing * standard_errors[best])])
+        """The α with the lowest error or, if `sparing`, the largest that is not clearly worse."""
+        errors = self.cross_validate(splits)
+        # Row by row, so that noise which every α suffers alike does not hide their differences.
+        losses = errors - errors[errors.mean(axis=1).argmin()]
+        doubts = np.array([sparing * standard_error(each) for each in losses])
+        # Two standard errors spare the most columns, but can hide a faint signal altogether.
+        within_two, within_one = (np.argmax(losses.mean(axis=1) <= c * doubts) for c in (2, 1))
+        return float(self.grid[within_two or within_one])

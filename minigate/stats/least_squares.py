@@ -41,7 +41,8 @@ class Design:
         gram = centred.T @ centred
         squares = gram.diagonal()
         lengths = np.sqrt(squares + rows * mean**2)
-        self.columns, inner = _orthonormaliser(centred, gram, lengths)
+        precision = float(np.finfo(X.dtype).eps) if X.dtype == np.float32 else 0
+        self.columns, inner = _orthonormaliser(centred, gram, (8 * _ROUNDING + precision) * lengths)
 
         kept = self.columns
         if len(kept) < len(size):
@@ -79,14 +80,17 @@ class Design:
         return theta, residual, _ROUNDING * terms
 
 
-def _orthonormaliser(centred: Array, gram: Array, lengths: Array) -> tuple[Array, Array]:
-    """The columns that no earlier ones explain, and the inverse of their triangular factor."""
+def _orthonormaliser(centred: Array, gram: Array, noise: Array) -> tuple[Array, Array]:
+    """The columns that no earlier ones explain, and the inverse of their triangular factor.
+
+    `noise` is the length of the rounding error that each column may hold.
+    """
     factor, failed = dpotrf(gram)
     if not failed:
         inverse = dtrtri(factor)[0]
         with np.errstate(over="ignore"):
             inflation = sums_of_squares(inverse.T) * gram.diagonal()
-        if inflation.max() < _CHOLESKY_INFLATION and not _is_rounding(inverse, lengths).any():
+        if inflation.max() < _CHOLESKY_INFLATION and not _is_rounding(inverse, noise).any():
             return np.arange(len(gram)), inverse
 
     factor, inverse = qr(centred, mode="raw", check_finite=False)[1], np.zeros_like(gram)
@@ -95,7 +99,7 @@ def _orthonormaliser(centred: Array, gram: Array, lengths: Array) -> tuple[Array
         at = len(kept)
         # The mix of this column and the earlier ones that is left over, and its length.
         mix, left = np.append(-inverse[:at, :at] @ factor[:at, at], 1), factor[at, at]
-        if _is_rounding(mix, lengths[[*kept, column]], abs(left)):
+        if _is_rounding(mix, noise[[*kept, column]], abs(left)):
             factor = qr_delete(np.eye(len(factor)), factor, at, which="col", check_finite=False)[1]
         else:
             inverse[: at + 1, at] = mix / left
@@ -103,9 +107,9 @@ def _orthonormaliser(centred: Array, gram: Array, lengths: Array) -> tuple[Array
     return np.array(kept, np.intp), inverse[: len(kept), : len(kept)]
 
 
-def _is_rounding(mix: Array, lengths: Array, left: float = 1.0) -> Array:
+def _is_rounding(mix: Array, noise: Array, left: float = 1.0) -> Array:
     """Whether what is left of a mix of columns is no more than the rounding of its terms."""
-    return np.asarray(left <= 8 * _ROUNDING * (lengths @ np.abs(mix)))
+    return np.asarray(left <= noise @ np.abs(mix))
 
 
 @dataclass(frozen=True, eq=False)

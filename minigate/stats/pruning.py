@@ -9,6 +9,7 @@ from scipy.special import fdtrc
 from minigate.autograd import Array
 
 from .columns import binary_size, sums_of_squares
+from .filters import correlations
 from .least_squares import Design
 
 
@@ -19,16 +20,23 @@ class Pruning:
     pvalues: Array  # In the final model or, for a dropped column, when it was dropped.
 
 
+def strongest_first(X: Array, targets: Array) -> Array:
+    """Of columns that determine each other, the last is left out. This makes that the weakest."""
+    strength = np.max([np.abs(correlations(X, y)) for y in targets], axis=0)
+    return np.argsort(-strength.round(9), kind="stable")
+
+
 def prune(X: Array, targets: Array, alpha: float, k: int | None) -> Pruning:
     """Prune until every p is below alpha or, given k, until k columns are left.
 
     `targets` has one row, or for many classes an indicator row for all but one. The partial F test
     is then that of Wilks's lambda.
     """
-    design = Design(X, intercept=True)
+    order = strongest_first(X, targets)
+    design = Design(X[:, order], intercept=True)
     fits = [design.solve(y / binary_size(np.abs(y).max())) for y in targets]
     theta, residuals, rounding = map(np.array, zip(*fits, strict=True))
-    slopes, T, columns = theta[:, 1:].T, design.T[1:, 1:], design.columns
+    slopes, T, columns = theta[:, 1:].T, design.T[1:, 1:], order[design.columns]
     outputs, freedom = len(targets), len(X) - len(columns) - len(targets)
     if freedom < 1:
         raise ValueError(

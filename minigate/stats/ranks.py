@@ -56,13 +56,16 @@ def rank(values: Array) -> Ranks:
     return Ranks(order, twice_rank.reshape(values.shape), begins_run)
 
 
-def binned(block: Array, bins: int, most_levels: int) -> tuple[Array, Array]:
-    """Codes for columns of shape (columns, n), and how many different values each column has.
+def binned(block: Array, bins: int, few: int, most: int) -> tuple[Array, Array]:
+    """Codes for columns of shape (columns, n), and each one's levels: 0 unless it is discrete.
 
-    A column with up to `most_levels` values gets a code for each. Others get bins of equal count.
+    A discrete column gets a code for each value, and any other gets bins of equal count. It has
+    `few` values, or up to `most` of which at least half occur three times or more.
     """
     order, twice_rank, begins_run = rank(near_zero(block))
     codes, levels = twice_rank * bins // (2 * block.shape[1]), begins_run.sum(axis=1)
-    discrete = np.flatnonzero(levels <= most_levels)
+    common = (begins_run[:, :-2] & ~begins_run[:, 1:-1] & ~begins_run[:, 2:]).sum(axis=1)
+    levels *= (levels <= few) | (levels <= np.minimum(2 * common, most))
+    discrete = np.flatnonzero(levels)
     codes[discrete[:, None], order[discrete]] = begins_run[discrete].cumsum(axis=1) - 1
     return codes, levels

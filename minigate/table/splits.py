@@ -25,14 +25,16 @@ def read_splits(
             if not codes.any():
                 raise ValueError("all rows are in one group, so none can be held out")
         return deal(target.values, int(cv), codes, rng)
-    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+    if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
-    pairs = cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv
+    pairs = list(cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv)
     try:
         rows = np.arange(len(X))
         splits = [(rows[np.asarray(train)], rows[np.asarray(held)]) for train, held in pairs]
-    except IndexError as error:
-        raise ValueError(f"a split in cv is empty, or names rows that X lacks ({error})") from None
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"each split in cv must be two lists of rows that X has ({error})"
+        ) from None
     if not splits or not all(len(train) and len(held) for train, held in splits):
         raise ValueError("cv gave no splits, or an empty one; a generator serves for one fit only")
     return splits

@@ -170,6 +170,7 @@ def test_frames_come_out_with_every_value_intact(table, source, output):
     assert isinstance(result, output.DataFrame)
     assert_array_equal(result["id"].to_numpy(), ids, strict=True)
     assert_array_equal(result["flag"].to_numpy(), table.two > 0, strict=True)
+    assert fit(frame, table.two, k=3).transform(frame).dtype == float
     assert fit(frame, table.two, k=0).transform(frame).shape == (200, 0)
 
 

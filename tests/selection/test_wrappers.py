@@ -13,6 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, TimeSeriesSp
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
+from sklearn.tree import DecisionTreeRegressor
 
 from minigate import BackwardSelector, ForwardSelector, LassoSelector, RFESelector
 from minigate.selection.judges import LinearJudge
@@ -62,7 +63,7 @@ def test_selections_agree_with_scikit_learn(seed, estimator):
         assert kept(ours(**settings), X, y) == kept(peer, X, y)
     X, y = draw(seed, 100, 40)
     for step in 1, 3, 0.3:
-        peer = RFE(LinearRegression(), n_features_to_select=4, step=step)
+        peer = RFE(estimator or Ridge(0.1), n_features_to_select=4, step=step)
         assert kept(RFESelector(step=step, **settings), X, y) == kept(peer, X, y)
 
 
@@ -114,7 +115,6 @@ def test_any_estimator_scorer_and_splitter_can_choose_k(table, wrapper, settings
     selection = kept(wrapper(**settings), table.X, labels)
     assert selection[:2] == [0, 1]
     assert len(selection) <= 3
-    assert not hasattr(settings.get("estimator"), "classes_")
 
 
 @pytest.mark.parametrize("wrapper", WRAPPERS)
@@ -179,7 +179,10 @@ def test_the_estimators_settings_are_reached_through_the_wrapper():
     ("selector", "message"),
     [
         (ForwardSelector(cv=1), "cv must be"),
-        (ForwardSelector(cv=[([0, 1], [999])]), "rows that X lacks"),
+        (ForwardSelector(cv=[([0, 1], [999])]), "rows that X has"),
+        (ForwardSelector(cv=([0, 1, 2], [3])), "two lists of rows"),
+        (ForwardSelector(cv=KFold), "cv must be"),
+        (ForwardSelector(scoring=log_loss), "make_scorer"),
         (ForwardSelector(estimator=Ridge), "estimator must be"),
         (ForwardSelector(tol="big"), "tol must be"),
         (RFESelector(step=0), "step must be"),
@@ -195,3 +198,27 @@ def test_backward_elimination_refuses_a_very_wide_table():
     X = np.random.default_rng(0).normal(size=(10, 3001))
     with pytest.raises(ValueError, match=r"at most 3000 columns.*3001"):
         BackwardSelector().fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_the_estimator_that_is_passed_in_stays_unfitted(table, wrapper):
+    model = Ridge()
+    assert kept(wrapper(k=2, estimator=model), table.X, table.two) == [0, 1]
+    assert not hasattr(model, "coef_")
+
+
+def test_forward_search_looks_past_a_first_column_that_is_no_use_alone(table):
+    selector = ForwardSelector(estimator=DecisionTreeRegressor(random_state=0))
+    assert kept(selector, table.X, table.X[:, 0] + table.X[:, 1] + 0.7 * table.e) == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_near_copies_of_noise_do_not_win_recursive_elimination(seed):
+    *columns, other, e = np.random.default_rng(seed).normal(size=(12, 1000))
+    X = np.column_stack([*columns, columns[9] + 0.01 * other])
+    assert kept(RFESelector(k=2), X, X[:, 0] + X[:, 1] + e) == [0, 1]
+
+
+def test_a_regression_scorer_settles_the_task(table):
+    selector = ForwardSelector(scoring="r2").fit(table.X, (table.two / 3).round().clip(-2, 2))
+    assert (selector.task_, list(selector.ranking_[:2])) == ("regression", [2, 1])

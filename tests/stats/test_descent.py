@@ -21,7 +21,9 @@ def test_the_worked_cases():
     row = np.array([1, 1.5, 2, -1.2])
     assert_allclose(mse_gradient([row], [2], [0.5] * 4), [-0.35, -0.525, -0.7, 0.42])
     assert_allclose(mse_gradient([row], [2], [0.59] * 4), -0.053 * row)
-    step = gradient_descent(lambda theta: mse_gradient([row], [2], theta), [0.5] * 4, max_epochs=1)
+    step = gradient_descent(
+        lambda theta: mse_gradient([row], [2], theta), [0.5] * 4, stop="epochs", max_epochs=1
+    )
     assert_allclose(step.theta, [0.535, 0.5525, 0.57, 0.458])
 
 
@@ -50,6 +52,8 @@ def test_descent_on_any_function():
     assert_allclose(gradient_descent(np.sinh, size=3, random_state=0).theta, [0, 0, 0], atol=1e-6)
     with pytest.raises(DivergenceError, match=r"diverged.*learning rate 1\.5"):
         gradient_descent(lambda t: 2 * t, 1, learning_rate=1.5)
+    with pytest.warns(UserWarning, match="not converged after 1000"):
+        gradient_descent(lambda t: 2 * t, 1, learning_rate=1.01)
 
 
 @pytest.mark.parametrize("scaling", ["zscore", "minmax", None])

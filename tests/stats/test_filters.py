@@ -150,3 +150,11 @@ def test_a_threshold_and_k_both_hold(table):
 def test_discoveries_agree_with_scipy(pvalues):
     expected = stats.false_discovery_control(pvalues) <= 0.0501
     assert list(filters.discoveries(np.array(pvalues), 0.0501)) == list(np.atleast_1d(expected))
+
+
+def test_mutual_information_of_columns_and_targets_that_are_mostly_zero():
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 1000))
+    rare = (a > 2) * rng.exponential(size=1000)
+    assert fit("mutual_info", [rare, b], 3 * (rare > 0) + 0.5 * noise).scores_[0] > 0.02
+    assert fit("mutual_info", [a, b], (a > 1.3) * rng.exponential(size=1000)).scores_[0] > 0.2

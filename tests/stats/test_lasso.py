@@ -73,7 +73,7 @@ def test_the_path_starts_empty_and_each_fit_is_that_of_its_alpha(table):
 def test_cross_validation_agrees_with_scikit_learn():
     X, target = map(scale, draw(60, 30, 0))
     problem, cv = LassoProblem(X, target, False, True), KFold(4)
-    means, _ = problem.cross_validate(list(cv.split(X)))
+    means = problem.cross_validate(list(cv.split(X))).mean(axis=1)
     expected = [
         -cross_val_score(
             LassoLars(alpha), X, target, cv=cv, scoring="neg_mean_squared_error"
@@ -92,3 +92,12 @@ def test_it_warns_only_if_the_gap_is_still_open(table, monkeypatch):
         LassoSelector(alpha=0.01).fit(table.X, table.two > 0)
     with pytest.raises(ValueError, match="alpha must be"):
         LassoSelector(alpha=0).fit(table.X, table.two)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_skewed_target_or_an_outlier_hides_no_column(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 10))
+    target = X[:, 0] + X[:, 1] + rng.normal(size=1000)
+    for awkward in np.exp(target), np.append(target[:-1], 100):
+        assert LassoSelector().fit(X, awkward).get_support()[:2].all()

@@ -173,3 +173,25 @@ def test_diagnose_with_two_labels_a_duplicate_and_a_constant(table):
     first, _, copy, constant = diagnose(X, labels)
     assert (first.keep, first.correlation > 0, constant.keep) == (True, True, False)
     assert (copy.reading, copy.partner, copy.keep) == ("collinear", "x0", False)
+
+
+@pytest.mark.parametrize("level", range(3))
+def test_the_level_that_matters_in_a_full_one_hot_set_is_kept(table, level):
+    X = np.column_stack([np.eye(3)[np.arange(200) % 3], table.X[:, :2]])
+    target = 3 * X[:, level] + table.e
+    assert list(PValueSelector(k=1).fit(X, target).get_support(indices=True)) == [level]
+    assert diagnose(X, target)[level].reading == "useful"
+
+
+def test_diagnose_keeps_one_of_two_weak_twins():
+    a, other, e = np.random.default_rng(0).normal(size=(3, 1000))
+    diagnosis = diagnose(np.column_stack([a, a + 0.02 * other]), 0.25 * a + e)
+    assert sorted((r.keep, r.reading) for r in diagnosis) == [
+        (0, "no linear evidence"),
+        (1, "collinear"),
+    ]
+
+
+def test_dependence_is_seen_in_float32(table):
+    X = table.X.astype(np.float32) + 10
+    assert ols(np.column_stack([X, X[:, 0] + X[:, 1]]), table.two).dependent == ("x6",)

@@ -1,24 +1,18 @@
-"""A user's own scikit-learn style model, as the judge of a wrapper."""
+"""A user's own scikit-learn style model and scorer, as the judge of a wrapper."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from minigate.autograd import Array
 from minigate.selection.judges import Judge
-from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.folds import Split
-from minigate.stats.linear_folds import LogisticFold, Rows
-from minigate.stats.ridge import Ridge
-
-from .base import Classifier, Regressor
 
 Scorer = Callable[[Any, Array, Array], float]
 
@@ -27,6 +21,8 @@ def read_scorer(scoring: str | Scorer | None) -> Scorer:
     if scoring is None:
         return lambda model, X, y: model.score(X, y)
     if callable(scoring):
+        if list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:
+            raise ValueError("scoring is a metric; wrap it in scikit-learn's make_scorer")
         return scoring
     if not isinstance(scoring, str) or not find_spec("sklearn"):
         raise ValueError(
@@ -62,7 +58,7 @@ class EstimatorJudge(Judge):
         if len(columns):
             X = self.X[:, np.sort(columns)]
             return self._scored(self._fitted(X), X)
-        # No model takes zero columns, and not every one takes a constant in their place.
+        # No model takes zero columns, and each that cannot take a constant fails in its own way.
         X = np.zeros((len(self.X), 1))
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -98,37 +94,3 @@ class EstimatorJudge(Judge):
                 f"which {type(model).__name__} does not give"
             )
         return np.asarray(np.square(np.atleast_2d(values)).sum(axis=0))
-
-
-@dataclass(eq=False)
-class LinearModel(Regressor):
-    """The built-in linear model as an estimator, for scorers that need its predictions."""
-
-    def fit(self, X: Array, y: Array) -> Self:
-        self.scale, X = Standardiser.learn(X)
-        self.mean = y.mean()
-        self.coef_ = Ridge(X, y - self.mean, 1e-10 * len(y)).weights
-        return self
-
-    def predict(self, X: Array) -> Array:
-        return np.asarray(self.scale(X) @ self.coef_ + self.mean)
-
-
-@dataclass(eq=False)
-class LogisticModel(Classifier):
-    """The same for classes, each against the rest."""
-
-    def fit(self, X: Array, y: Array) -> Self:
-        self.scale, X = Standardiser.learn(X)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        fits = [LogisticFold(Rows(X, y), Rows(X[:0], y[:0])) for y in indicators(codes)]
-        for fit in fits:
-            fit.fit(np.arange(X.shape[1]))
-        self.coef_ = np.array([fit.slopes for fit in fits])
-        self.intercept_ = np.array([fit.intercept for fit in fits])
-        return self
-
-    def predict_proba(self, X: Array) -> Array:
-        chances = expit(self.scale(X) @ self.coef_.T + self.intercept_)
-        chances = np.hstack([1 - chances, chances]) if len(self.classes_) == 2 else chances
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))

@@ -1,0 +1,44 @@
+"""The wrappers' linear and logistic models as estimators, for scorers that need predictions."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from minigate.autograd import Array
+from minigate.stats.columns import Standardiser, indicators
+from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
+
+from .base import Classifier, Regressor
+
+
+@dataclass(eq=False)
+class LinearModel(Regressor):
+    def fit(self, X: Array, y: Array) -> Self:
+        self.scale, X = Standardiser.learn(X)
+        fold = LinearFold(Rows(X, y), Rows(X[:0], y[:0]))
+        fold.fit(np.arange(X.shape[1]))
+        self.coef_, self.intercept_ = fold.coef, y.mean()
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return np.asarray(self.scale(X) @ self.coef_ + self.intercept_)
+
+
+@dataclass(eq=False)
+class LogisticModel(Classifier):
+    def fit(self, X: Array, y: Array) -> Self:
+        self.scale, X = Standardiser.learn(X)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        folds = [LogisticFold(Rows(X, y), Rows(X[:0], y[:0])) for y in indicators(codes)]
+        for fold in folds:
+            fold.fit(np.arange(X.shape[1]))
+        self.coef_ = np.array([fold.slopes for fold in folds])
+        self.intercept_ = np.array([fold.intercept for fold in folds])
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        chances = expit(self.scale(X) @ self.coef_.T + self.intercept_)
+        chances = np.hstack([1 - chances, chances]) if len(self.classes_) == 2 else chances
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))

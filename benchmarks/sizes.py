@@ -55,7 +55,7 @@ def main():
     header = ["table", "found", "k = 3", "k = 10", "command, k = 3", "trees_rfe", "peak MB"]
     print_table(header, [measure(*size) for size in SIZES])
 
-    imports = ("import minigate", "import numpy, scipy.special, scipy.linalg")
+    imports = ("from minigate import GateSelector", "import numpy, scipy.special, scipy.linalg")
     runs = [[timed(python, "-c", line)[0] for line in imports] for _ in range(21)]
     ours, floor = np.median(runs, axis=0)
     print(f"`{imports[0]}`: {ours:.3f} s, {ours / floor:.2f}× the {floor:.3f} s of `{imports[1]}`")

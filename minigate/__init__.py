@@ -1,29 +1,46 @@
 """Find the columns of a table that matter, alone or in combination."""
 
-from .estimators import (
-    BackwardSelector,
-    FilterSelector,
-    ForwardSelector,
-    GateClassifier,
-    GateRegressor,
-    GateSelector,
-    GDRegressor,
-    LassoSelector,
-    NotFittedError,
-    PValueSelector,
-    RFESelector,
-    TreeSelector,
-    diagnose,
-    gradient_descent,
-    lasso_path,
-    mse_gradient,
-    ols,
-)
-from .stats.descent import DivergenceError
+from importlib import import_module
+from typing import TYPE_CHECKING
 
+# Each name is imported at its first use, so that a program pays only for the methods it calls.
+_HOMES = {
+    "estimators.base": ["NotFittedError"],
+    "estimators.descent": ["GDRegressor", "gradient_descent", "mse_gradient"],
+    "estimators.embedded": ["LassoSelector", "PValueSelector", "TreeSelector", "lasso_path"],
+    "estimators.filters": ["FilterSelector"],
+    "estimators.gate_models": ["GateClassifier", "GateRegressor"],
+    "estimators.gate_selector": ["GateSelector"],
+    "estimators.regression": ["diagnose", "ols"],
+    "estimators.wrappers": ["BackwardSelector", "ForwardSelector", "RFESelector"],
+    "stats.descent": ["DivergenceError"],
+}
 __all__ = [
     "BackwardSelector", "DivergenceError", "FilterSelector", "ForwardSelector", "GDRegressor",
     "GateClassifier", "GateRegressor", "GateSelector", "LassoSelector", "NotFittedError",
     "PValueSelector", "RFESelector", "TreeSelector",
     "diagnose", "gradient_descent", "lasso_path", "mse_gradient", "ols",
 ]  # fmt: skip
+
+if TYPE_CHECKING:
+    from .estimators.base import NotFittedError
+    from .estimators.descent import GDRegressor, gradient_descent, mse_gradient
+    from .estimators.embedded import LassoSelector, PValueSelector, TreeSelector, lasso_path
+    from .estimators.filters import FilterSelector
+    from .estimators.gate_models import GateClassifier, GateRegressor
+    from .estimators.gate_selector import GateSelector
+    from .estimators.regression import diagnose, ols
+    from .estimators.wrappers import BackwardSelector, ForwardSelector, RFESelector
+    from .stats.descent import DivergenceError
+else:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f".{home}", __name__), name)
+        if name in ("autograd", "nn", "report"):
+            return import_module(f".{name}", __name__)
+        raise AttributeError(f"module 'minigate' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
+import minigate
 from minigate.autograd import OPERATIONS
 
 ROOT = Path(__file__).parent.parent
@@ -54,3 +55,8 @@ def test_a_plain_install_needs_numpy_and_scipy_only():
     code += "; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"pandas", b"sklearn", b"scipy.stats", b"matplotlib"} & set(modules.split())
+
+
+def test_every_public_name_loads():
+    assert [getattr(minigate, name).__name__ for name in minigate.__all__] == minigate.__all__
+    assert not hasattr(minigate, "Missing")

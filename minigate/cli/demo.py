@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minigate.estimators import GateSelector
+from minigate.estimators.gate_selector import GateSelector
 
 from .cleaning import clean
 from .csv_file import read_csv

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from minigate.estimators import GateSelector
+from minigate.estimators.gate_selector import GateSelector
 
 from .cleaning import clean
 from .csv_file import read_csv

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minigate.estimators import GDRegressor
+from minigate.estimators.descent import GDRegressor
 from minigate.nn import Training
 from minigate.stats.descent import DivergenceError
 

@@ -1,5 +1,6 @@
 """Time and memory from tiny tables to large, through the class and the command; and the import."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -54,7 +55,12 @@ def main():
     trees_rfe(*table(20, 10), 3, 0)  # Once untimed, so that no import is counted.
     header = ["table", "found", "k = 3", "k = 10", "command, k = 3", "trees_rfe", "peak MB"]
     print_table(header, [measure(*size) for size in SIZES])
+    time_import()
 
+
+def time_import():
+    # pip compiles what it installs, and a checkout may not have been.
+    compileall.compile_dir(Path(__file__).parent.parent / "minigate", quiet=1)
     imports = ("from minigate import GateSelector", "import numpy, scipy.special, scipy.linalg")
     runs = [[timed(python, "-c", line)[0] for line in imports] for _ in range(21)]
     ours, floor = np.median(runs, axis=0)

@@ -9,7 +9,14 @@ import numpy as np
 from minigate.nn.checks import require_share
 from minigate.selection.diagnosis import examine
 from minigate.stats.least_squares import LeastSquares, least_squares
-from minigate.table import Target, column_names, read_features, read_splits, read_target
+from minigate.table import (
+    Target,
+    column_names,
+    numbered_names,
+    read_features,
+    read_splits,
+    read_target,
+)
 from minigate.table.text import format_table, spelled_out
 
 
@@ -39,7 +46,7 @@ class Regression(LeastSquares):
 
 
 def _names(X: Any, columns: int) -> list[str]:
-    return column_names(X) or [f"x{column}" for column in range(columns)]
+    return column_names(X) or numbered_names(columns)
 
 
 def ols(X: Any, y: Any, intercept: bool = True) -> Regression:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.table import Target, check_columns, read_features, read_target
+from minigate.table import Target, check_columns, numbered_names, read_features, read_target
 
 from .base import Estimator
 
@@ -78,7 +78,7 @@ class Selector(Estimator):
             fitted = list(getattr(self, "feature_names_in_", []))
             check_columns(len(input_features), list(input_features), self.n_features_in_, fitted)
             return np.array(input_features, object)[kept]
-        numbered = [f"x{column}" for column in range(self.n_features_in_)]
+        numbered = numbered_names(self.n_features_in_)
         return np.array(getattr(self, "feature_names_in_", numbered), object)[kept]
 
     def transform(self, X: Any) -> Any:

@@ -1,6 +1,6 @@
 """Trains a few networks on the kept columns. Each is stopped early by held-out rows of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,15 +65,18 @@ def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generat
     if not X.shape[1]:
         return Predictor(Encoder.learn(X, 0), (), baseline, lesson.task, scale)
 
-    def fit(encode: Encoder, fold: int) -> tuple[MLP, float]:
-        return _train(encode(X), lesson, np.arange(len(X)) % _FOLDS == fold, plan.refit_steps, rng)
+    def fit(inputs: Array, fold: int) -> tuple[MLP, float]:
+        return _train(inputs, lesson, np.arange(len(X)) % _FOLDS == fold, plan.refit_steps, rng)
 
     # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
-    choices = (0, plan.final.curves) if len(X) >= _ROWS_FOR_CURVES * X.shape[1] else (0,)
-    encoders = [Encoder.learn(X, curves) for curves in choices]
-    (first, _), encode = min(((fit(each, 0), each) for each in encoders), key=lambda t: t[0][1])
-    others = (fit(encode, fold)[0] for fold in range(1, min(_NETWORKS, len(X))))
-    return Predictor(encode, (first, *others), baseline, lesson.task, scale)
+    encoders = [Encoder.learn(X, curves=0)]
+    if len(X) >= _ROWS_FOR_CURVES * X.shape[1]:
+        encoders.append(replace(encoders[0], curves=plan.final.curves))
+    inputs = [encode(X) for encode in encoders]
+    networks, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
+    best = int(np.argmin(losses))
+    others = (fit(inputs[best], fold)[0] for fold in range(1, min(_NETWORKS, len(X))))
+    return Predictor(encoders[best], (networks[best], *others), baseline, lesson.task, scale)
 
 
 def _logits(counts: Array) -> Array:

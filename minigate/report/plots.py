@@ -11,6 +11,7 @@ import numpy as np
 from minigate.estimators.descent import GDRegressor
 from minigate.nn import Training
 from minigate.stats.descent import DivergenceError
+from minigate.table import numbered_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ def plot_gates(
     if not isinstance(training, Training):
         raise ValueError("plot_gates takes what train returns, or a search's best.training")
     columns = training.openness.shape[1]
-    labels = [f"x{column}" for column in range(columns)] if names is None else list(names)
+    labels = numbered_names(columns) if names is None else list(names)
     if len(labels) != columns:
         raise ValueError(f"there are {len(labels)} names for {columns} columns")
     ax, epochs = ax or _new_axes(), np.arange(1, len(training.openness) + 1)

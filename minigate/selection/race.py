@@ -46,12 +46,13 @@ def race(
             constant(problem.loss_target.take(rows, 0)),
         )
         value = objective(model, gate, problem.task.loss, batch, target, gate.noise(rng))
-        if not math.isfinite(value.item()):  # The inputs are bounded, so it is not they.
+        try:
+            descend(value, [model_optimizer, gate_optimizer])
+        except FloatingPointError:  # The inputs are bounded, so the gate is to blame.
             raise ValueError(
                 f"the loss became {value.item()} in step {step + 1} of a race; the likely cause is "
                 f"a log, root or division outside its domain in {type(gate).__name__}.sample"
-            )
-        descend(value, [model_optimizer, gate_optimizer])
+            ) from None
         if step % _STEPS_PER_SHIFT:
             continue
 

@@ -24,6 +24,7 @@ class Lasso(ABC):
     X: Array
     y: Array
     intercept: float
+    null_loss: float
 
     def __init__(self, X: Array, costs: Array):
         self.rows, self.costs, self.w = len(X), costs, np.zeros(X.shape[1])
@@ -64,8 +65,6 @@ class Lasso(ABC):
             self._improve(columns, alpha * self.costs[columns])
             self._look()
         return False
-
-    null_loss: float
 
 
 class LinearLasso(Lasso):

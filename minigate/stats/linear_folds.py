@@ -80,9 +80,7 @@ class Fold(ABC):
     def gains_of_adding(self, candidates: Array) -> Array:
         model, (train, held) = self._model, self._as_least_squares(candidates)
         overlaps = model.X.T @ train.X
-        shadows = (
-            model.inverse @ overlaps
-        )  # Each candidate, as well as the model's columns give it.
+        shadows = model.inverse @ overlaps  # Each candidate, fitted by the model's columns.
         novelty = sums_of_squares(train.X) - np.einsum("ij,ij->j", overlaps, shadows)
         steps = (train.y @ train.X - model.weights @ overlaps) / (
             np.maximum(novelty, 0) + self.ridge

@@ -19,6 +19,11 @@ def column_names(X: Any) -> list[str] | None:
     return names
 
 
+def numbered_names(columns: int) -> list[str]:
+    """For columns that have no names of their own."""
+    return [f"x{column}" for column in range(columns)]
+
+
 def as_matrix(X: Any) -> Array:
     """X as rows and columns, whatever its cells hold. An array is not copied."""
     if hasattr(X, "toarray"):

@@ -1,0 +1,123 @@
+"""One function, `Runner.map`, runs tasks here, on local cores or on an executor."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .pools import Pool
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def seeds(rng: np.random.Generator, count: int) -> list[int]:
+    """One for each task, so that it does not matter where or in what order they run."""
+    return [int(seed) for seed in rng.integers(2**31 - 1, size=count)]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`total` is None when it cannot be known ahead, as for the races of a search."""
+
+    stage: str
+    done: int
+    total: int | None
+
+    def __str__(self) -> str:
+        return f"{self.stage}: {self.done}" + (f" of {self.total}" if self.total else "")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """The user's choice of where tasks run, and of who hears about them."""
+
+    n_jobs: int | None = None
+    executor: Any = None
+    progress: Callable[[Progress], object] | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise ValueError(
+                f"n_jobs must be a number of processes, or -1 for all cores, not {self.n_jobs!r}"
+            )
+        if self.executor is not None and (
+            isinstance(self.executor, type) or not hasattr(self.executor, "submit")
+        ):
+            raise ValueError(
+                "executor must be a concurrent.futures.Executor or a Dask client, "
+                f"not {self.executor!r}"
+            )
+        if self.progress is not None and not callable(self.progress):
+            raise ValueError(f"progress must be a function of one record, not {self.progress!r}")
+
+    def processes(self) -> int:
+        """Never more than there are cores. As in scikit-learn, -1 is all, and -2 all but one."""
+        affinity = getattr(os, "sched_getaffinity", None)
+        cores, wanted = len(affinity(0)) if affinity else os.cpu_count() or 1, self.n_jobs or 1
+        return min(wanted, cores) if wanted > 0 else max(1, cores + 1 + wanted)
+
+    @contextmanager
+    def sharing(self, shared: object) -> Iterator["Runner"]:
+        """A runner whose tasks are all given `shared`. No process outlives the block."""
+        with ExitStack() as cleanup:
+            yield Runner(self, shared, cleanup)
+
+
+class Runner:
+    def __init__(self, workers: Workers, shared: object, cleanup: ExitStack):
+        self._workers, self._shared, self._cleanup = workers, shared, cleanup
+        self.is_serial = workers.executor is None and workers.processes() == 1
+        self._pool: Pool | None = None
+        self._steps: Counter[str] = Counter()
+        if workers.executor is None and not self.is_serial and not find_spec("threadpoolctl"):
+            self.is_serial = True  # Each worker would start a BLAS thread for every core.
+            message = "n_jobs needs threadpoolctl, which the extra 'parallel' installs"
+            warnings.warn(f"{message}; running in one process", stacklevel=2)
+
+    def map(
+        self, stage: str, task: Callable[[Any, Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """`task(shared, item)` for each item, in their order. The first error cancels the rest."""
+        todo = list(items)
+        results: dict[int, Result] = {}
+        self._report(stage, 0, len(todo))
+        if self.is_serial or len(todo) < 2:
+            finished = ((at, task(self._shared, item)) for at, item in enumerate(todo))
+        else:
+            finished = self._opened().run(task, todo)
+        with closing(finished):
+            for at, result in finished:
+                results[at] = result
+                self._report(stage, len(results), len(todo))
+        return [results[at] for at in range(len(todo))]
+
+    def step(self, stage: str) -> None:
+        """Report one more piece of work that was done here."""
+        self._steps[stage] += 1
+        self._report(stage, self._steps[stage], None)
+
+    def _report(self, stage: str, done: int, total: int | None) -> None:
+        if stage and self._workers.progress:
+            self._workers.progress(Progress(stage, done, total))
+
+    def _opened(self) -> "Pool":
+        from . import pools  # Here, since most fits need no multiprocessing.
+
+        if self._pool is None:
+            executor = self._workers.executor
+            if executor is None:
+                self._pool = pools.OwnProcesses(self._workers.processes(), self._shared)
+                self._cleanup.callback(self._pool.close)
+            else:
+                kind = pools.Cluster if hasattr(executor, "scatter") else pools.Pool
+                self._pool = kind(executor, self._shared)
+        return self._pool

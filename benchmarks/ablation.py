@@ -1,7 +1,7 @@
 """Takes out one part of the method at a time. Prints the table of docs/method.md."""
 
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
@@ -11,7 +11,8 @@ from suites import parser_with_tables, planted_suites, print_table, real_suites
 
 from minigate import GateSelector
 from minigate.estimators import gate_selector
-from minigate.selection import Plan, evidence, finish, scaling, scans, search
+from minigate.selection import Plan, contest, evidence, finish, fixed, scaling, scans
+from minigate.selection.problem import Problem
 
 
 def plan(**changes):
@@ -32,7 +33,16 @@ def nothing_found(problem, *_):
 
 def scan_opening_only():
     """No gates at all: keep the k columns that the opening scans like best."""
-    return patch.object(search._Search, "run", lambda self: self.ranking)
+    return patch.object(fixed.FixedSearch, "run", do_nothing)
+
+
+@contextmanager
+def no_jitter():
+    with (
+        patch.object(contest, "_crowded_jitter", zero),
+        patch.object(Problem, "noise_share", zero),
+    ):
+        yield
 
 
 WITHOUT = {
@@ -41,13 +51,13 @@ WITHOUT = {
     "the scan of shapes": lambda: patch.object(scans, "shapes", nothing_found),
     "both scans of products": lambda: plan(quick_work=0, deep_work=0),
     "challengers": lambda: plan(rounds=0),
-    "digging": lambda: patch.multiple(search._Search, dig=do_nothing, glance=do_nothing),
+    "digging": lambda: patch.multiple(fixed.FixedSearch, dig=do_nothing, glance=do_nothing),
     "the deep heat": lambda: plan(deep_heat=Plan.linear_heat),
     "the linear heat": lambda: plan(linear_heat=Plan.broad_heat),
     "the route for crowded tables": lambda: patch.object(
         evidence.Evidence, "is_crowded", lambda self, k: False
     ),
-    "jitter": lambda: patch.multiple(search, _crowded_jitter=zero, _final_jitter=zero),
+    "jitter": lambda: no_jitter,
     "curves in finals": lambda: plan(final=replace(Plan.final, curves=0)),
     "head starts": lambda: patch.object(evidence, "_HEAD_START", 0.0),
     "thinning of copies": lambda: patch.object(
@@ -55,7 +65,7 @@ WITHOUT = {
     ),
     "proof by stakes": lambda: patch.object(finish.Finish, "indispensable", np.arange(0)),
     "normal scores": lambda: patch.multiple(scaling, _LONG_TAIL=np.inf, _TRUE_TO_RANKS=-1),
-    "stopping early": lambda: patch.object(search._Search, "settled", False),
+    "stopping early": lambda: patch.object(fixed.FixedSearch, "settled", False),
 }
 
 

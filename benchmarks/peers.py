@@ -80,7 +80,8 @@ def stg(X, y, k, seed):
     return _best(model.get_gates(mode="raw"), k)
 
 
-def lassonet(X, y, k, seed):
+def _lassonet(X, y, seed):
+    """The model, and its path."""
     from lassonet import LassoNetClassifier, LassoNetRegressor
 
     X, y = _standardised(X, y)
@@ -88,8 +89,27 @@ def lassonet(X, y, k, seed):
     path = {"lambda_start": 6.5, "path_multiplier": 1.3 if width > 1024 else 1.1}
     kind = LassoNetClassifier if _is_classification(y) else LassoNetRegressor
     model = kind(verbose=0, random_state=seed, torch_seed=seed, **(path if width > 100 else {}))
-    model.path(X, y)
-    return _best(model.feature_importances_.numpy(), k)
+    return model, model.path(X, y)
+
+
+def lassonet(X, y, k, seed):
+    return _best(_lassonet(X, y, seed)[0].feature_importances_.numpy(), k)
+
+
+def lassonet_path(X, y, seed):
+    """Without k: the point of the path with the best validation loss."""
+    return np.flatnonzero(min(_lassonet(X, y, seed)[1], key=lambda at: at.val_loss).selected)
+
+
+def boruta(X, y, seed):
+    """Without k: 100 trees of depth 5, and up to 50 rounds."""
+    from boruta import BorutaPy
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    kind = RandomForestClassifier if _is_classification(y) else RandomForestRegressor
+    forest = kind(max_depth=5, max_features="sqrt")
+    model = BorutaPy(forest, n_estimators=100, max_iter=50, random_state=seed)
+    return np.flatnonzero(model.fit(*_standardised(X, y)).support_)
 
 
 def stog(X, y, k, seed):

@@ -9,4 +9,6 @@ y = X[:, 17] * X[:, 503] > 0
 
 correlations = np.abs((y - y.mean()) @ X)
 print("correlation would keep:", np.sort(np.argsort(-correlations)[:2]).tolist())
-print("kept:", GateSelector(k=2, random_state=0).fit(X, y).get_support(indices=True).tolist())
+selector = GateSelector(random_state=0).fit(X, y)
+print("kept:", selector.get_support(indices=True).tolist())
+print(selector.summary())

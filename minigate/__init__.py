@@ -11,15 +11,18 @@ _HOMES = {
     "estimators.filters": ["FilterSelector"],
     "estimators.gate_models": ["GateClassifier", "GateRegressor"],
     "estimators.gate_selector": ["GateSelector"],
+    "estimators.path": ["score_path"],
     "estimators.regression": ["diagnose", "ols"],
+    "estimators.stability": ["StabilitySelector"],
     "estimators.wrappers": ["BackwardSelector", "ForwardSelector", "RFESelector"],
     "stats.descent": ["DivergenceError"],
+    "work": ["Progress"],
 }
 __all__ = [
     "BackwardSelector", "DivergenceError", "FilterSelector", "ForwardSelector", "GDRegressor",
     "GateClassifier", "GateRegressor", "GateSelector", "LassoSelector", "NotFittedError",
-    "PValueSelector", "RFESelector", "TreeSelector",
-    "diagnose", "gradient_descent", "lasso_path", "mse_gradient", "ols",
+    "PValueSelector", "Progress", "RFESelector", "StabilitySelector", "TreeSelector",
+    "diagnose", "gradient_descent", "lasso_path", "mse_gradient", "ols", "score_path",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -29,9 +32,12 @@ if TYPE_CHECKING:
     from .estimators.filters import FilterSelector
     from .estimators.gate_models import GateClassifier, GateRegressor
     from .estimators.gate_selector import GateSelector
+    from .estimators.path import score_path
     from .estimators.regression import diagnose, ols
+    from .estimators.stability import StabilitySelector
     from .estimators.wrappers import BackwardSelector, ForwardSelector, RFESelector
     from .stats.descent import DivergenceError
+    from .work import Progress
 else:
 
     def __getattr__(name: str) -> object:

@@ -19,6 +19,7 @@ EXAMPLES = {
     "all_families.py": "curve left right noisy noise\n",
     "diagnose_columns.py": "suppressor",
     "learning_rates.py": "rate 2: descent diverged",
+    "score_by_size.py": "held-out accuracy",
     "scaling.py": "zscore  rate 9.",
     "find_a_pair.py": "kept: [17, 503]",
     "in_a_pipeline.py": "selection helps: True",

@@ -23,16 +23,15 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("demo", help="select from a real table, then find a hidden pair")
 
-    about = "choose the k columns of a CSV file that tell the most about a target column"
+    about = "choose the columns of a CSV file that tell about a target column"
     select = commands.add_parser("select", help=about, description=about)
     select.add_argument("file", type=Path, metavar="FILE", help="a CSV file with a header line")
     select.add_argument("--target", required=True, metavar="NAME", help="the column to explain")
     select.add_argument(
         "-k",
         type=count_or_share,
-        required=True,
         metavar="N",
-        help="a count, or a share such as 0.2",
+        help="a count, or a share such as 0.2; default: as many as the evidence supports",
     )
     select.add_argument(
         "--task", choices=TASKS, default="auto", help="default: tell from the target"
@@ -53,6 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     select.add_argument(
         "--effort", type=float, default=1.0, help="more is slower and more thorough"
+    )
+    select.add_argument(
+        "--jobs", type=int, default=1, metavar="N", help="processes to use; -1 is all cores"
     )
     select.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     select.add_argument("--json", action="store_true", help="print one JSON object")

@@ -10,20 +10,19 @@ from minigate.estimators.gate_selector import GateSelector
 
 from .cleaning import clean
 from .csv_file import read_csv
-from .select import best_first
-from .terminal import print_ranked
+from .terminal import print_summary
 
 
 def demo() -> None:
     _real_table()
     print()
     _hidden_pair()
-    print("\nNow try your own table: minigate select FILE --target NAME -k 5")
+    print("\nNow try your own table: minigate select FILE --target NAME")
 
 
-def _timed_fit(X: Any, y: Any, k: int) -> tuple[GateSelector, float]:
+def _timed_fit(X: Any, y: Any) -> tuple[GateSelector, float]:
     start = perf_counter()
-    return GateSelector(k=k, random_state=0).fit(X, y), perf_counter() - start
+    return GateSelector(random_state=0).fit(X, y), perf_counter() - start
 
 
 def _real_table() -> None:
@@ -32,9 +31,9 @@ def _real_table() -> None:
     rows, columns = table.X.shape
     print(f"A real table: {rows} breast tumours, {columns} measurements, benign or malignant.")
     print("(Wolberg, Mangasarian, Street and Street, 1993; UCI repository, CC BY 4.0)")
-    selector, seconds = _timed_fit(table.X, table.y, k=5)
-    print(f"The best 5 columns, found in {seconds:.2f} s:")
-    print_ranked(best_first(selector))
+    selector, seconds = _timed_fit(table.X, table.y)
+    print(f"minigate keeps {selector.k_}, in {seconds:.2f} s:")
+    print_summary(selector.summary())
 
 
 def _hidden_pair() -> None:
@@ -48,6 +47,6 @@ def _hidden_pair() -> None:
     correlations = np.abs((y - y.mean()) @ X / X.std(axis=0))
     ranks = np.argsort(np.argsort(-correlations))[pair] + 1
     print(f"Correlation ranks them {ranks[0]} and {ranks[1]} of 1000.")
-    selector, seconds = _timed_fit(X, y, k=2)
-    found = selector.get_support(indices=True)
-    print(f"minigate picks columns {found[0]} and {found[1]}, in {seconds:.2f} s.")
+    selector, seconds = _timed_fit(X, y)
+    found = " and ".join(map(str, selector.get_support(indices=True)))
+    print(f"Not told how many to keep, minigate picks columns {found}, in {seconds:.2f} s.")

@@ -1,22 +1,18 @@
 """`minigate select`."""
 
 import json
+import math
+import sys
 from argparse import Namespace
-
-import numpy as np
+from dataclasses import asdict
 
 from minigate.estimators.gate_selector import GateSelector
+from minigate.estimators.summary import ColumnEvidence
 
 from .cleaning import clean
 from .csv_file import read_csv
 from .survival import clean_survival
-from .terminal import note, print_ranked, printable
-
-
-def best_first(selector: GateSelector) -> list[str]:
-    """The names of the kept columns."""
-    ranks = selector.ranking_[selector.get_support()]
-    return list(selector.get_feature_names_out()[np.argsort(ranks)])
+from .terminal import note, print_summary, printable
 
 
 def select(options: Namespace) -> None:
@@ -39,14 +35,31 @@ def select(options: Namespace) -> None:
         note(line)
 
     selector = GateSelector(
-        k=options.k, task=task, effort=options.effort, random_state=options.seed
+        k=options.k,
+        task=task,
+        effort=options.effort,
+        random_state=options.seed,
+        n_jobs=options.jobs,
+        verbose=sys.stderr.isatty(),
     )
-    selected = best_first(selector.fit(table.X, table.y))
-    rows, columns = table.X.shape
+    summary, (rows, columns) = selector.fit(table.X, table.y).summary(), table.X.shape
     if options.json:
-        result = {"selected": selected, "task": selector.task_, "rows": rows, "columns": columns}
-        print(json.dumps(result))
+        result = {"selected": [each.name for each in summary], "task": selector.task_}
+        evidence = [_as_json(each) for each in summary]
+        print(json.dumps(result | {"rows": rows, "columns": columns, "evidence": evidence}))
+        return
+    about = f"{printable(target)} ({selector.task_}, {rows} rows)"
+    if options.k is not None:
+        print(f"The best {len(summary)} of {columns} columns for {about}:")
+    elif len(summary):
+        print(f"Kept {len(summary)} of {columns} columns for {about}:")
     else:
-        about = f"{printable(target)} ({selector.task_}, {rows} rows)"
-        print(f"The best {len(selected)} of {columns} columns for {about}:")
-        print_ranked(selected)
+        print(f"None of the {columns} columns tells more about {about} than noise would.")
+    print_summary(summary)
+
+
+def _as_json(evidence: ColumnEvidence) -> dict[str, object]:
+    fields = asdict(evidence) | {"noise": evidence.is_noise}
+    del fields["position"]  # It is not the position in the file.
+    figures = {name: round(fields[name], 4) + 0.0 for name in ("drop", "correlation")}
+    return fields | {name: None if math.isnan(each) else each for name, each in figures.items()}

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from minigate.table.text import spelled_out
 
@@ -22,9 +22,9 @@ def listed(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(map(repr, names[:most])) + more
 
 
-def print_ranked(names: Sequence[str]) -> None:
-    for rank, name in enumerate(names, 1):
-        print(f"{rank:4d}  {printable(name)}")
+def print_summary(summary: Sized) -> None:
+    for line in str(summary).split("\n") if len(summary) else []:
+        print(printable(line))
 
 
 def install_line() -> str:

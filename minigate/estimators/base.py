@@ -1,9 +1,10 @@
 """scikit-learn's conventions for estimators, without importing scikit-learn."""
 
 from abc import ABC, abstractmethod
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -33,9 +34,18 @@ def shuffler(seed: Any) -> np.random.Generator | None:
     return None if seed is None else generator(seed)
 
 
+def clone(model: Any) -> Any:
+    """An unfitted copy of a scikit-learn style model, or a deep copy of anything else."""
+    is_model = hasattr(model, "__sklearn_clone__") and not isinstance(model, type)
+    return model.__sklearn_clone__() if is_model else deepcopy(model)
+
+
 @dataclass(kw_only=True, eq=False)
 class Estimator(ABC):
     """A subclass declares its settings as fields."""
+
+    # Settings that belong to the running program. A clone shares them, and a pickle omits them.
+    _BORROWED: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def fit(self, X: Any, y: Any) -> Self: ...
@@ -71,6 +81,19 @@ class Estimator(ABC):
             if nested:
                 getattr(self, name).set_params(**{inner_key: value})
         return self
+
+    def _settings(self) -> dict[str, Any]:
+        settings = self.get_params(deep=False).items()
+        return {name: each if name in self._BORROWED else clone(each) for name, each in settings}
+
+    def __sklearn_clone__(self) -> Self:
+        twin = type(self)(**self._settings())
+        if output := getattr(self, "_sklearn_output_config", None):
+            vars(twin)["_sklearn_output_config"] = dict(output)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(self._BORROWED)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

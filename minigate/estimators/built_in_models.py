@@ -1,4 +1,4 @@
-"""The wrappers' linear and logistic models as estimators, for scorers that need predictions."""
+"""The built-in models as estimators, for scorers that need predictions."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,10 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from minigate.autograd import Array
+from minigate.nn.survival import explained_risk
+from minigate.prediction import refit
+from minigate.selection import Plan
 from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
 
-from .base import Classifier, Regressor
+from .base import Classifier, Estimator, Regressor
 
 
 @dataclass(eq=False)
@@ -42,3 +45,45 @@ class LogisticModel(Classifier):
         chances = expit(self.scale(X) @ self.coef_.T + self.intercept_)
         chances = np.hstack([1 - chances, chances]) if len(self.classes_) == 2 else chances
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+@dataclass(eq=False)
+class _Network(Estimator):
+    """One of the networks that `GateRegressor` and `GateClassifier` average."""
+
+    task: str
+    seed: int
+
+    def fit(self, X: Array, y: Array) -> Self:
+        if self.task == "classification":
+            self.classes_, y = np.unique(y, return_inverse=True)
+        X = X[:, np.ptp(X, axis=0) > 0] if X.shape[1] == 1 else X
+        self.width, rng = X.shape[1], np.random.default_rng(self.seed)
+        self.predictor = refit(X, y, self.task, Plan(), rng, networks=1)
+        return self
+
+    def _outputs(self, X: Array) -> Array:
+        return self.predictor(X[:, : self.width])
+
+
+class _NetworkRegressor(_Network, Regressor):
+    def predict(self, X: Array) -> Array:
+        return self._outputs(X)
+
+
+class _NetworkClassifier(_Network, Classifier):
+    def predict_proba(self, X: Array) -> Array:
+        return self._outputs(X)
+
+
+class _RiskNetwork(_Network):
+    def predict(self, X: Array) -> Array:
+        return self._outputs(X)
+
+    def score(self, X: Array, y: Array) -> float:
+        return explained_risk(self.predict(X), y)
+
+
+def network_for(task: str, seed: int) -> Estimator:
+    kinds = {"regression": _NetworkRegressor, "classification": _NetworkClassifier}
+    return kinds.get(task, _RiskNetwork)(task, seed)

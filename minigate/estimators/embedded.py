@@ -15,6 +15,7 @@ from minigate.stats.pruning import prune
 from minigate.table import read_features, read_splits, read_target
 
 from .base import Seed, generator, shuffler
+from .parallel import Parallel
 from .selector import Selector, require_plain_task, without_constants
 
 
@@ -41,7 +42,7 @@ class PValueSelector(Selector):
 
 
 @dataclass(kw_only=True, eq=False)
-class LassoSelector(Selector):
+class LassoSelector(Selector, Parallel):
     """Keep the columns to which the Lasso, linear or logistic, gives a weight.
 
     Parameters
@@ -52,6 +53,7 @@ class LassoSelector(Selector):
     standardize : whether the penalty is on the weights of standardised columns.
     cv : a number of folds, a splitter, or pairs of training and held-out rows.
     random_state : shuffles the folds. Without it they are the same every time.
+    n_jobs, executor, verbose, progress : where the work runs, and who hears of it.
 
     Attributes
     ----------
@@ -69,7 +71,8 @@ class LassoSelector(Selector):
         problem = LassoProblem(matrix, target.values, target.is_classification, self.standardize)
         if self.alpha is None:
             splits = read_splits(self.cv, matrix, target, groups, shuffler(self.random_state))
-            alpha = problem.choose(splits, sparing=k is None)
+            with self._workers() as workers:
+                alpha = problem.choose(splits, sparing=k is None, workers=workers)
         else:
             alpha = require_number("alpha", self.alpha)
         (fit,) = _warn_if_unsolved(problem.path([alpha]))
@@ -110,7 +113,7 @@ def _warn_if_unsolved(fits: list[LassoFit]) -> list[LassoFit]:
 
 
 @dataclass(kw_only=True, eq=False)
-class TreeSelector(Selector):
+class TreeSelector(Selector, Parallel):
     """Keep the columns that a randomised forest leans on.
 
     Parameters
@@ -120,6 +123,7 @@ class TreeSelector(Selector):
         values.
     trees : the size of the forest.
     random_state : a seed or a NumPy generator. The same seed gives the same result.
+    n_jobs, executor, verbose, progress : where the work runs, and who hears of it.
     """
 
     importance: str = "permutation"
@@ -135,7 +139,9 @@ class TreeSelector(Selector):
         matrix, target, k = self._read(X, y, self.task)
         scores, (varying, matrix) = np.zeros(matrix.shape[1]), without_constants(matrix)
         if len(varying):
-            found = importances(matrix, target.values, target.is_classification, trees, rng)
+            with self._workers() as workers:
+                y, is_classification = target.values, target.is_classification
+                found = importances(matrix, y, is_classification, trees, rng, workers)
             values = found.impurity if self.importance == "impurity" else found.permutation
             scores[:], scores[varying] = min(0, values.min()), values
             if k is None:  # The best of d useless columns is about √(2 ln d) standard errors up.

@@ -23,12 +23,15 @@ class _GateModel(GateSelector):
             raise ValueError(f"{type(self).__name__} does {self._solves}, not {self.task!r}")
         job = self._read_job(X, y, self._solves)
         selection = self._select(job)
-        kept = job.matrix[:, np.sort(selection.ranking[: job.k])]
+        kept = job.matrix[:, np.sort(selection.ranking[: selection.k])]
         # Nothing is stored before the last slow step, so Ctrl-C leaves no half-fitted model.
         self._predictor = refit(kept, job.target.values, self._solves, job.plan, job.rng)
         if job.target.classes is not None:
             self.classes_ = job.target.classes
         return self._store_selection(X, job, selection)
+
+    def _selector_alone(self) -> GateSelector:
+        return GateSelector(**self._settings()).set_params(task=self._solves)
 
     def _outputs(self, X: Any) -> Array:
         kept = self.get_support(indices=True)

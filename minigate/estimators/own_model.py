@@ -3,7 +3,6 @@
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -13,6 +12,8 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.selection.judges import Judge
 from minigate.stats.folds import Split
+
+from .base import clone
 
 Scorer = Callable[[Any, Array, Array], float]
 
@@ -44,8 +45,7 @@ class EstimatorJudge(Judge):
         self._models: list[Any] | None = None  # Fitted only if someone asks.
 
     def _fitted(self, X: Array) -> list[Any]:
-        clone = getattr(self.estimator, "__sklearn_clone__", lambda: deepcopy(self.estimator))
-        models = [clone() for _ in self.splits]
+        models = [clone(self.estimator) for _ in self.splits]
         for model, (train, _) in zip(models, self.splits, strict=True):
             model.fit(X[train], self.y[train])
         return models
@@ -54,7 +54,7 @@ class EstimatorJudge(Judge):
         pairs = zip(models, self.splits, strict=True)
         return np.array([self.scorer(model, X[held], self.y[held]) for model, (_, held) in pairs])
 
-    def _score(self, columns: Array) -> Array:
+    def score(self, columns: Array) -> Array:
         if len(columns):
             X = self.X[:, np.sort(columns)]
             return self._scored(self._fitted(X), X)
@@ -74,14 +74,17 @@ class EstimatorJudge(Judge):
     @property
     def scores(self) -> Array:
         if not len(self.columns):
-            return self._score(self.columns)
+            return self.score(self.columns)
         return self._scored(self.models, self.X[:, self.columns])
 
     def with_each(self, candidates: Array) -> Array:
-        return np.array([self._score(np.append(self.columns, new)) for new in candidates]).T
+        return self._score_all([np.append(self.columns, new) for new in candidates])
 
     def without_each(self) -> Array:
-        return np.array([self._score(self.columns[self.columns != old]) for old in self.columns]).T
+        return self._score_all([self.columns[self.columns != old] for old in self.columns])
+
+    def _score_all(self, subsets: list[Array]) -> Array:
+        return np.array(self.runner.map("", EstimatorJudge.score, subsets)).T
 
     def importances(self) -> Array:
         model = self.models[0]

@@ -10,7 +10,12 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.table import Target, check_columns, numbered_names, read_features, read_target
 
-from .base import Estimator
+from .base import Estimator, clone
+
+_RANKED = (
+    "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "_names",
+    "_sklearn_output_config",
+)  # fmt: skip
 
 
 def count_to_keep(k: object, columns: int) -> int:
@@ -66,10 +71,36 @@ class Selector(Estimator):
         self._remember_columns(X, columns)
         return self
 
+    @property
+    def k_(self) -> int:
+        """How many columns were kept."""
+        return len(self.get_support(indices=True))
+
     def get_support(self, indices: bool = False) -> Array:
         """A mask of the kept columns, or their positions in rising order."""
         self._require_fit()
         return np.flatnonzero(self.support_) if indices else self.support_.copy()
+
+    def best_first(self, k: int | float | None = None) -> Array:
+        """The positions of the kept columns, or of the best k, from the best down."""
+        self._require_fit()
+        count = self.k_ if k is None else count_to_keep(k, self.n_features_in_)
+        return np.argsort(self.ranking_)[:count]
+
+    def resized(self, k: int | float) -> "Selector":
+        """A fitted selector that keeps the best k columns of this ranking. Nothing is trained."""
+        best, twin = self.best_first(k), self._selector_alone()
+        vars(twin).update({name: vars(self)[name] for name in _RANKED if name in vars(self)})
+        twin.k, twin.support_ = k, self.ranking_ <= len(best)
+        return twin
+
+    def _selector_alone(self) -> "Selector":
+        """An unfitted copy that selects as this does, and trains nothing more."""
+        twin: Selector = clone(self)
+        return twin
+
+    def _task(self) -> str:
+        return self.task
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the kept columns. Those of an array are x0, x1 and so on."""
@@ -110,7 +141,7 @@ class Selector(Estimator):
                 f"transform must be 'default', 'pandas' or 'polars', not {transform!r}"
             )
         if transform:
-            self._sklearn_output_config = {"transform": transform}  # `clone` copies this name.
+            self._sklearn_output_config = {"transform": transform}
         return self
 
     def __sklearn_tags__(self) -> Any:

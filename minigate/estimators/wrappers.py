@@ -17,10 +17,12 @@ from minigate.selection.wrappers import Verdict, backward, forward, recursive
 from minigate.stats.columns import Standardiser
 from minigate.stats.folds import Split
 from minigate.table import Target, read_splits
+from minigate.work import Workers
 
 from .base import Seed, shuffler
 from .built_in_models import LinearModel, LogisticModel
 from .own_model import EstimatorJudge, Scorer, read_scorer
+from .parallel import Parallel
 from .selector import Selector, without_constants
 
 MAX_BACKWARD_COLUMNS = 3000
@@ -30,14 +32,16 @@ Splits = Callable[[], Sequence[Split]]
 
 
 @dataclass(kw_only=True, eq=False)
-class _Wrapper(Selector):
+class _Wrapper(Selector, Parallel):
     estimator: Any = None
     cv: Any = 5
     scoring: str | Scorer | None = None
     random_state: Seed = None
 
     @abstractmethod
-    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict: ...
+    def _search(
+        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
+    ) -> Verdict: ...
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
@@ -46,9 +50,9 @@ class _Wrapper(Selector):
         varying, matrix = without_constants(matrix)
         verdict = Verdict(varying, 0)
         if len(varying):
-            verdict = self._search(
-                matrix, target, None if k is None else min(k, len(varying)), splits
-            )
+            with self._workers() as workers:
+                most = None if k is None else min(k, len(varying))
+                verdict = self._search(matrix, target, most, splits, workers)
         return self._store(X, target, varying[verdict.ranking], verdict.kept if k is None else k)
 
     def _task(self) -> str:
@@ -99,10 +103,14 @@ class ForwardSelector(_Sequential):
     scoring : a scikit-learn scorer or its name. `None` is the model's own score.
     tol : the gain in score that a column must bring. `None` asks for more than luck would.
     random_state : shuffles the folds. Without it they are the same every time.
+    n_jobs, executor, verbose, progress : where the work runs, and who hears of it.
     """
 
-    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
-        return forward(self._prepared(X, target, splits), X.shape[1], k, self.tol)
+    def _search(
+        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
+    ) -> Verdict:
+        with self._prepared(X, target, splits).working(workers) as judge:
+            return forward(judge, X.shape[1], k, self.tol)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -112,7 +120,9 @@ class BackwardSelector(_Sequential):
     The settings are those of `ForwardSelector`.
     """
 
-    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
+    def _search(
+        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
+    ) -> Verdict:
         classes = 0 if target.classes is None else len(target.classes)
         most = int(MAX_BACKWARD_COLUMNS / math.sqrt(classes if classes > 2 else 1))
         if X.shape[1] > most:
@@ -120,7 +130,8 @@ class BackwardSelector(_Sequential):
                 f"backward elimination takes at most {most} columns for this target, and X has "
                 f"{X.shape[1]}; use RFESelector or ForwardSelector"
             )
-        return backward(self._prepared(X, target, splits), X.shape[1], k, self.tol)
+        with self._prepared(X, target, splits).working(workers) as judge:
+            return backward(judge, X.shape[1], k, self.tol)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -133,7 +144,9 @@ class RFESelector(_Wrapper):
 
     step: int | float | None = None
 
-    def _search(self, X: Array, target: Target, k: int | None, splits: Splits) -> Verdict:
+    def _search(
+        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
+    ) -> Verdict:
         step = self.step
         if isinstance(step, Real) and 0 < step < 1:
             step = max(1, int(step * X.shape[1]))
@@ -141,4 +154,4 @@ class RFESelector(_Wrapper):
             raise ValueError(f"step must be a count from 1, or a share below 1, not {self.step!r}")
         judge_for = partial(self._judge, Standardiser.learn(X)[1], target, ridge=_RANKING_RIDGE)
         step = None if step is None else int(step)
-        return recursive(judge_for, X.shape[1], k, step, splits, np.arange(len(X)))
+        return recursive(judge_for, X.shape[1], k, step, splits, np.arange(len(X)), workers)

@@ -1,16 +1,17 @@
 """Choosing λ: train once for each value, and keep the best by accuracy and count."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array, Operand
+from minigate.work import Progress, Workers, seeds
 
 from .checks import require_count, require_number
-from .early_stopping import Snapshot
 from .examples import read_examples
 from .gates import Gate
 from .training import Model, Training, train, trainable
@@ -60,11 +61,14 @@ def search_lambda(
     validation: tuple[Operand, Operand] | None = None,
     grid: Iterable[float] | None = None,
     random_state: int | np.random.Generator | None = None,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    progress: Callable[[Progress], object] | None = None,
     **settings: Any,
 ) -> LambdaSearch:
     """Find the λ with the highest validation accuracy in percent − 0.5 · |open gates − k|.
 
-    Each λ trains from the present state of the model and the gate, which end in the best one's.
+    Each λ trains a copy of the model and the gate, which then take the best one's parameters.
     Without `validation`, a fifth of the rows is held out. `settings` are passed on to `train`.
     """
     tensors, rng = trainable(model, gate), np.random.default_rng(random_state)
@@ -82,37 +86,50 @@ def search_lambda(
             (examples.X[held], examples.y[held]),
         )
 
-    start = best_state = Snapshot(tensors)
     trials: list[Trial] = []
-    try:
-        for lam in lams or _default_grid(trials, k):
-            start.restore()
-            run = train(
-                model, gate, X, y, lam=lam, validation=validation, random_state=rng, **settings
+    job = _Job(model, gate, X, y, {"validation": validation, **settings})
+    with Workers(n_jobs, executor, progress).sharing(job) as runner:
+        for batch in [lams] if lams else _default_grid(trials, k):
+            runs = runner.map(
+                "values of lam", _trained, zip(batch, seeds(rng, len(batch)), strict=True)
             )
-            accuracy, count = 100 * run.validation_score[run.best_epoch - 1], len(run.selected)
-            score = accuracy - 0.5 * abs(count - k)
-            trials.append(Trial(lam, float(accuracy), count, float(score), run))
-            best = max(trials, key=lambda trial: (round(trial.score, 9), -abs(trial.count - k)))
-            if best is trials[-1]:
-                best_state = Snapshot(tensors)
-    except BaseException:
-        start.restore()
-        raise
-    best_state.restore()
+            for lam, (run, state) in zip(batch, runs, strict=True):
+                accuracy, count = 100 * run.validation_score[run.best_epoch - 1], len(run.selected)
+                score = accuracy - 0.5 * abs(count - k)
+                trials.append(Trial(lam, float(accuracy), count, float(score), run))
+                best = max(trials, key=lambda trial: (round(trial.score, 9), -abs(trial.count - k)))
+                if best is trials[-1]:
+                    best_state = state
+    for tensor, values in zip(tensors, best_state, strict=True):
+        tensor.data = values
     return LambdaSearch(tuple(sorted(trials, key=lambda trial: trial.lam)), best)
 
 
-def _default_grid(trials: Sequence[Trial], k: int) -> Iterator[float]:
+class _Job(NamedTuple):
+    model: Model
+    gate: Gate
+    X: Operand
+    y: Operand
+    settings: dict[str, Any]
+
+
+def _trained(job: _Job, trial: tuple[float, int]) -> tuple[Training, list[Array]]:
+    """Train copies of the model and the gate, at this λ and from this seed."""
+    (model, gate), (lam, seed) = deepcopy((job.model, job.gate)), trial
+    run = train(model, gate, job.X, job.y, lam=lam, random_state=seed, **job.settings)
+    return run, [tensor.data for tensor in trainable(model, gate)]
+
+
+def _default_grid(trials: Sequence[Trial], k: int) -> Iterator[Sequence[float]]:
     """A coarse grid that grows, as `trials` fills, toward the λ that leaves k gates open."""
-    yield from _FIRST_GRID
+    yield _FIRST_GRID
     while len(trials) < _MOST_TRIALS and all(trial.count != k for trial in trials):
         too_high = min((trial.lam for trial in trials if trial.count < k), default=math.inf)
         too_low = max((trial.lam for trial in trials if trial.lam < too_high), default=0)
         if too_high == math.inf:
-            yield 5 * too_low
+            yield [5 * too_low]
         else:
-            yield math.sqrt(too_low * too_high) or too_high / 10
+            yield [math.sqrt(too_low * too_high) or too_high / 10]
 
 
 def _held_out(y: Array, rng: np.random.Generator) -> Array:

@@ -6,13 +6,13 @@ import numpy as np
 
 from minigate.autograd import Array, Tensor, constant
 from minigate.nn import MLP, AdamW, EarlyStopping, descend
-from minigate.nn.tasks import REGRESSION, Task, class_targets, outputs_for
+from minigate.nn.survival import ranked_times
+from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.selection import Plan
 from minigate.stats.columns import Standardiser, sample_rows
 
 from .encoding import Encoder
 
-_NETWORKS = 3
 _FOLDS = 6
 _ROWS_FOR_CURVES = 10  # For each column.
 _BATCH = 128
@@ -31,11 +31,13 @@ class Predictor:
     target_scale: Standardiser | None  # For regression.
 
     def __call__(self, X: Array) -> Array:
-        """A number for each row or, for classes, a chance for each class."""
+        """A number or log hazard for each row or, for classes, a chance for each class."""
         blocks = np.array_split(X, 1 + len(X) // 8192)
         means = np.concatenate([self._mean(block.astype(np.float64)) for block in blocks])
         if self.target_scale:
             return self.target_scale.undo(means)[:, 0]
+        if self.task.name == "survival":
+            return means[:, 0]
         return np.hstack([1 - means, means]) if means.shape[1] == 1 else means
 
     def _mean(self, X: Array) -> Array:
@@ -45,11 +47,13 @@ class Predictor:
         return np.asarray(np.mean([self.task.predictions(o + self.baseline) for o in outputs], 0))
 
 
-def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generator) -> Predictor:
+def refit(
+    X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generator, networks: int = 3
+) -> Predictor:
     """Learn to predict y from all columns of X. Classes are coded from 0."""
     is_classification, scale = task_name == "classification", None
-    rows = sample_rows(y * is_classification, plan.max_rows, rng)
-    rows = rows[np.argsort(y[rows], kind="stable")]  # So that each fold spans the target.
+    rows = sample_rows(y if is_classification else np.zeros(len(y)), plan.max_rows, rng)
+    rows = rows[np.lexsort(np.atleast_2d(y[rows].T))]  # So that each fold spans the target.
     X = X[rows].astype(np.float64)
     if is_classification:
         counts, sampled = np.bincount(y), np.bincount(y[rows])
@@ -59,6 +63,9 @@ def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generat
             task, target, sampled[y[rows]] ** -0.5, _logits(sampled**0.5), _logits(sampled)
         )
         baseline = _logits(counts)
+    elif task_name == "survival":
+        baseline = np.zeros(1)
+        lesson = _Lesson(SURVIVAL, ranked_times(y[rows]), np.ones(len(rows)), baseline, baseline)
     else:
         scale, baseline = Standardiser.learn(y[:, None])[0], np.zeros(1)
         lesson = _Lesson(REGRESSION, scale(y[rows, None]), np.ones(len(rows)), baseline, baseline)
@@ -73,10 +80,10 @@ def refit(X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generat
     if len(X) >= _ROWS_FOR_CURVES * X.shape[1]:
         encoders.append(replace(encoders[0], curves=plan.final.curves))
     inputs = [encode(X) for encode in encoders]
-    networks, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
+    tried, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
     best = int(np.argmin(losses))
-    others = (fit(inputs[best], fold)[0] for fold in range(1, min(_NETWORKS, len(X))))
-    return Predictor(encoders[best], (networks[best], *others), baseline, lesson.task, scale)
+    others = (fit(inputs[best], fold)[0] for fold in range(1, min(networks, len(X))))
+    return Predictor(encoders[best], (tried[best], *others), baseline, lesson.task, scale)
 
 
 def _logits(counts: Array) -> Array:
@@ -97,7 +104,7 @@ def _train(
 ) -> tuple[MLP, float]:
     """The network in its best state, and its loss on the held rows."""
     target, weights = lesson.target.astype(np.float32), lesson.weights * ~held
-    network = MLP(inputs.shape[1], (64, 32), target.shape[1], rng, first_scale=0.3)
+    network = MLP(inputs.shape[1], (64, 32), len(lesson.batch_baseline), rng, first_scale=0.3)
     network.weights[-1].data *= 0.1  # Start close to the baseline, which is hard to beat on noise.
     decay = min(2, _ROWS_AT_FULL_DECAY / len(target))
     optimizer = AdamW(network.parameters(), _RATE, decay, (0.9, 0.99), np.float32)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minigate.estimators.descent import GDRegressor
+from minigate.estimators.path import ScorePath
 from minigate.nn import Training
 from minigate.stats.descent import DivergenceError
 from minigate.table import numbered_names
@@ -42,6 +43,24 @@ def plot_gates(
     if training.best_epoch < len(epochs):
         ax.axvline(training.best_epoch, color="black", linestyle=":")
     ax.set(xlabel="epoch", ylabel="openness", ylim=(-0.02, 1.02))
+    return ax
+
+
+def plot_path(path: ScorePath, ax: Axes | None = None) -> Axes:
+    """The held-out score against the number of columns, within one standard error."""
+    if not isinstance(path, ScorePath):
+        raise ValueError("plot_path takes what score_path returns")
+    ax, sizes, scores, errors = ax or _new_axes(), path.sizes, path.scores, path.errors
+    ax.fill_between(sizes, scores - errors, scores + errors, alpha=0.2, linewidth=0)
+    ax.plot(sizes, scores, marker="o", markersize=4)
+    ax.axhline(scores[0], color="0.5", linestyle=":", label="no columns")
+    chosen = np.median(path.chosen_sizes), path.chosen_scores.mean()
+    ax.plot(*chosen, "*", markersize=12, label="the selector's own size")
+    ax.set_xscale("symlog", linthresh=2, linscale=0.5)
+    ax.set_xticks(sizes, map(str, sizes))
+    ax.set_xticks([], minor=True)
+    ax.set(xlabel="columns", ylabel=f"held-out {path.metric}")
+    ax.legend()
     return ax
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.filters import discoveries
 
 from . import scans
 from .problem import Problem
@@ -10,7 +11,7 @@ from .problem import Problem
 PROVEN = 4.5  # The surprise that chance gives in about one scan in a hundred.
 HOPEFUL = 0.0  # The surprise that earns a place in a final, though it proves nothing.
 _HEAD_START = 1.5
-_BEYOND_DOUBT = 8.0  # The surprise that earns the whole head start.
+BEYOND_DOUBT = 8.0  # The surprise that earns the whole head start.
 
 
 class Evidence:
@@ -31,12 +32,16 @@ class Evidence:
         """Those of these columns that a scan or a race has proven."""
         return np.asarray(columns[self.best[columns] > PROVEN])
 
-    def is_crowded(self, k: int) -> bool:
+    def is_crowded(self, k: float) -> bool:
         """Whether far more than k columns look useful alone, as in spectra, images and genes."""
         columns = len(self.best)
         suggestive = (self.alone > np.log(100 / columns)) | (self.best > PROVEN - 1)
         # That is p < 0.01, so take off twice what chance would give.
         return bool(np.count_nonzero(suggestive) - 0.02 * columns > 2 * k)
+
+    def discoveries(self) -> Array:
+        """Whether each column's slope is among those of which one in twenty may be luck."""
+        return discoveries(np.exp(-self.alone) / len(self.alone), 0.05)
 
     def support(self, problem: Problem, columns: Array) -> Array:
         """The case for each of these columns, when they stand together.
@@ -47,7 +52,7 @@ class Evidence:
 
     def head_starts(self, problem: Problem, pool: Array) -> Array:
         """How much wider each gate starts. A network is slow to see faint or joint effects."""
-        return np.asarray(_HEAD_START * np.clip(self.support(problem, pool) / _BEYOND_DOUBT, 0, 1))
+        return np.asarray(_HEAD_START * np.clip(self.support(problem, pool) / BEYOND_DOUBT, 0, 1))
 
     def thin_copies(self, problem: Problem, pool: Array, k: int) -> Array:
         """Leave in only as many near copies as cannot crowd out a proven column.

@@ -2,8 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from minigate.autograd import Array
 from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.folds import Split, standard_error
 from minigate.stats.linear_folds import Fold, LinearFold, LogisticFold, Rows
+from minigate.work import Runner, Workers
 
 _ROWS_FOR_A_VARIANCE = 10
 
@@ -19,6 +22,13 @@ class Judge(ABC):
     """Scores have a row for each fold, and higher is better."""
 
     columns: Array
+    runner: Runner
+
+    @contextmanager
+    def working(self, workers: Workers) -> Iterator[Self]:
+        """While a search lasts. Its tasks are given this judge."""
+        with workers.sharing(copy(self)) as self.runner:
+            yield self
 
     @abstractmethod
     def fit(self, columns: Array) -> None: ...

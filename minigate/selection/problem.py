@@ -1,6 +1,7 @@
 """A table and its target, in the form that races and scans work on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -72,13 +73,22 @@ class Problem:
     def _bends(self, columns: Array) -> int:
         return min(3, self.rows // (15 * len(columns)))
 
-    def without_copies(self, columns: Array, most: int) -> Array:
+    def take(self, columns: Array) -> Self:
+        """The same target, with these columns only."""
+        values, ranks, order = self.values[columns], self.ranks[columns], self.order[columns]
+        return replace(self, values=values, ranks=ranks, order=order)
+
+    def overlaps(self, some: Array | slice, others: Array | slice) -> Array:
+        """The size of the correlation of each of some columns with each of the others."""
+        return np.asarray(np.abs(self.values[some] @ self.values[others].T) / self.rows)
+
+    def without_copies(self, columns: Array, most: int, alike: float = NEAR_COPY) -> Array:
         """The first `most` of these columns that are not near copies of an earlier one."""
         distinct: list[int] = []
         taken = np.empty((min(most, len(columns)), self.rows), np.float32)
         for batch in blocks(len(columns), self.rows):
             values = self.values[columns[batch]]
-            limit = NEAR_COPY * self.rows
+            limit = alike * self.rows
             is_copy: Array = np.asarray(
                 (np.abs(values @ taken[: len(distinct)].T) > limit).any(axis=1)
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from minigate.autograd import Array
 
-from .surprise import TINY, chi_square, surprise
+from .surprise import TINY, chi_square, is_tame, surprise
 
 TILE_WORK = 2e6  # What one round of NumPy calls costs, counted in multiplications.
 _PASS_WORK = 40  # The same for one cell outside a matrix product.
@@ -35,10 +35,20 @@ def products(features: Array, known: int, parts: Array, factors: int, work: floa
         # A product's long tail would swell its own divisor, and hide a real effect.
         terms = np.tanh(terms / (terms.std(axis=1, keepdims=True) + TINY))
         terms -= terms.mean(axis=1, keepdims=True)
-        squares = terms**2
-        statistic = chi_square(terms @ part, squares @ part**2, squares.sum(axis=1))
+        statistic = _chi_squares(terms, part)
         np.maximum.at(best, found, surprise(statistic, 1, tests * len(parts))[:, None])
     return best
+
+
+def _chi_squares(terms: Array, part: Array) -> Array:
+    sums, squares = terms @ part, terms**2
+    lengths = squares.sum(axis=1)
+    if not is_tame(part):
+        return chi_square(sums, squares @ part**2, lengths)
+    # In a short table a strong term's own effect would be taken for noise, so it is fitted first.
+    errors = np.square(part - terms * (sums / (lengths + TINY))[:, None]) + 1e-3
+    t_squared = chi_square(sums, np.vecdot(squares, errors), lengths * errors.mean(axis=1))
+    return np.asarray((len(part) - 3) * np.log1p(t_squared / len(part)))
 
 
 def _sample(features: Array, part: Array, rows: int) -> tuple[Array, Array]:

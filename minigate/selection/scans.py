@@ -4,15 +4,18 @@ Each scan gives each column a surprise (see surprise.py). `parts` is a residual'
 """
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.ranks import blocks
+from minigate.work import Runner
 
 from .problem import Problem, unique
 from .products import TILE_WORK, products
-from .surprise import chi_square, directions, surprise
+from .surprise import chi_square, directions, is_tame, surprise
 
 _LINEAR_PARTS = 32
 _CURVED_PARTS = 4  # Other scans cost a pass over the table for each part, so they take fewer.
@@ -38,24 +41,34 @@ def quick(problem: Problem, residual: Array, known: Array, work: float) -> Array
     return surprises
 
 
-def deep(problem: Problem, residual: Array, known: Array, ranking: Array, work: float) -> Array:
+def deep(runner: Runner, residual: Array, known: Array, ranking: Array, work: float) -> Array:
     """Each column's best surprise in pairs of curves, and in products of up to five columns."""
     parts, columns = directions(residual, _CURVED_PARTS), unique(known, ranking)
-    best = np.full(problem.columns, -np.inf)
-
-    affordable = 1 + int(math.sqrt(2 * work / problem.rows))  # Features, if all are to be paired.
-    waves = min(max(affordable // problem.columns, 4), 8)
-    curves = problem.curves(columns[:affordable], range(1, waves + 1)).reshape(-1, problem.rows)
-    found = products(curves, waves * len(known), parts, 2, work)
-    best[: len(found) // waves] = found.reshape(-1, waves).max(axis=1)
-
-    values = problem.values[columns]
-    if problem.columns > affordable / 4:  # Otherwise the quick scan has tried every pair.
-        best = np.maximum(best, products(values, len(known), parts, 2, 3 * work))
+    affordable = 1 + int(math.sqrt(2 * work / len(residual)))  # Features, if all are to be paired.
+    waves = min(max(affordable // len(columns), 4), 8)
+    kinds = [_Products(columns[:affordable], 2, work, waves)]
+    if len(columns) > affordable / 4:  # Otherwise the quick scan has tried every pair.
+        kinds.append(_Products(columns, 2, 3 * work))
     for factors in range(3, 6):
-        if factors == 3 or math.comb(problem.columns, factors - 2) * TILE_WORK <= work:
-            best = np.maximum(best, products(values, len(known), parts, factors, work))
-    return best[np.argsort(columns)]
+        if factors == 3 or math.comb(len(columns), factors - 2) * TILE_WORK <= work:
+            kinds.append(_Products(columns, factors, work))
+    return np.asarray(np.max(runner.map("scans", partial(_scan, parts, len(known)), kinds), axis=0))
+
+
+class _Products(NamedTuple):
+    columns: Array
+    factors: int
+    work: float
+    waves: int = 0  # Each column takes part as this many curves, in place of its value.
+
+
+def _scan(parts: Array, known: int, problem: Problem, kind: _Products) -> Array:
+    columns, factors, work, waves = kind
+    features = problem.curves(columns, range(1, waves + 1)) if waves else problem.values[columns]
+    each, best = waves or 1, np.full(problem.columns, -np.inf)
+    found = products(features.reshape(-1, problem.rows), each * known, parts, factors, work)
+    best[columns] = found.reshape(-1, each).max(axis=1)
+    return best
 
 
 def by_promise(surprises: Array) -> Array:
@@ -77,8 +90,11 @@ def slopes(problem: Problem, parts: Array, known: Array) -> Array:
     return surprise(total, len(parts), problem.columns)
 
 
-def joint_slopes(problem: Problem, columns: Array) -> Array:
-    """The straight-line effect on the target of each of these columns, beside the others."""
+def joint_slopes(problem: Problem, columns: Array, wary: bool = True) -> Array:
+    """The straight-line effect on the target of each of these columns, beside the others.
+
+    `wary` takes the score test, which asks more of a short table than the likelihood ratio does.
+    """
     if len(columns) >= problem.rows / 2:
         return np.full(len(columns), -np.inf)
     values = problem.values[columns].astype(np.float64)
@@ -88,7 +104,11 @@ def joint_slopes(problem: Problem, columns: Array) -> Array:
     gain = coefficients**2 / np.diag(inverse)[:, None]
     left = np.square(parts - coefficients.T @ values).sum(axis=1)
     floor = 1e-3 * problem.rows  # Beside an exact fit, rounding error would look like evidence.
-    statistic = (problem.rows - len(columns)) * gain / (gain + left + floor)
+    freedom = problem.rows - len(columns)
+    if wary:
+        statistic = freedom * gain / (gain + left + floor)
+    else:
+        statistic = (freedom - 1.5) * np.log1p(gain / (left + floor))
     return surprise(statistic.sum(axis=1), len(parts), problem.columns)
 
 
@@ -103,16 +123,19 @@ def shapes(problem: Problem, parts: Array) -> Array:
     def gathered(along: Array) -> Array:
         return along if runs == problem.rows else np.add.reduceat(along, starts, axis=1)
 
-    squared = basis**2
+    squared, tame_parts = basis**2, is_tame(parts)
     scores = np.zeros((problem.columns, basis.shape[1]), np.float32)
     echoes = np.zeros(problem.columns)
     for block in blocks(problem.columns, problem.rows):
         order = problem.order[block].astype(np.intp)
-        for part in parts:
+        for part, tame in zip(parts, tame_parts, strict=True):
             along = part.take(order)
             echoes[block] += np.vecdot(along[:, 2:], along[:, 1:-1] + along[:, :-2])
             sums = gathered(along) @ basis
-            scores[block] += chi_square(sums, gathered(np.square(along, out=along)) @ squared, 1.0)
+            spreads = gathered(np.square(along, out=along)) @ squared
+            if tame:  # No row can then sway a wave, and caution would only cost power.
+                spreads[:, :waves] = 1
+            scores[block] += chi_square(sums, spreads, 1.0)
 
     single = surprise(scores.max(axis=1), len(parts), scores.size)
     counts = np.unique(np.minimum([2, 4, 8, 14, 24], waves))

@@ -11,6 +11,7 @@ import numpy as np
 from minigate.autograd import Array
 
 TINY = np.float32(1e-20)
+_TAME = 5.0  # A kurtosis. That of a normal column is 3.
 
 
 def surprise(chi_square: Array, freedom: int | Array, tests: float) -> Array:
@@ -29,6 +30,11 @@ def chi_square(sums: Array, weighted_squares: Array, squares: Array | float) -> 
     The first divisor is not fooled by long tails, nor the second by rare classes.
     """
     return np.asarray(sums**2 / (np.maximum(weighted_squares, squares) + TINY))
+
+
+def is_tame(values: Array) -> Array:
+    """Whether each standardised row lacks long tails, so that no few entries can sway a sum."""
+    return np.asarray(np.mean(np.square(np.square(values)), axis=-1) < _TAME)
 
 
 def directions(residual: Array, most: int) -> Array:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.folds import Split, standard_error
+from minigate.work import Workers
 
 from .judges import Judge
 
@@ -28,6 +30,7 @@ def forward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Ver
     while len(waiting) and len(judge.columns) != k and len(judge.columns) - kept < _LOOK_AHEAD:
         waiting = waiting[_best_first(judge.with_each(waiting))]
         judge.fit(np.append(judge.columns, waiting[0]))
+        judge.runner.step("columns added")
         waiting, added = waiting[1:], len(judge.columns) - kept
         scores = judge.scores if k is None else standard
         if k is not None or not _falls_short(judge, (scores - standard) / added, tol):
@@ -48,6 +51,7 @@ def backward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Ve
             return Verdict(np.array([*kept, *dropped[::-1]]), len(kept))
         dropped.append(judge.columns[least_missed[0]])
         judge.drop(least_missed[:1])
+        judge.runner.step("columns dropped")
     if k is None:  # The last column is held against none, which some models cannot score.
         k = int(not _falls_short(judge, judge.scores - judge.without_each()[:, 0], tol))
     return Verdict(np.array([*judge.columns, *dropped[::-1]]), k)
@@ -76,23 +80,33 @@ def recursive(
     step: int | None,
     splits: Callable[[], Sequence[Split]],
     all_rows: Array,
+    workers: Workers,
 ) -> Verdict:
     """Drop the columns that the fitted model leans on least, `step` at a time, and refit.
 
     Without k, each fold does that on its own, and the smallest size is taken whose held-out score
     is within one standard error of the best.
     """
-    if k is None:
-        sizes = _sizes(columns, 0, step)
-        judges = (judge_for([split]) for split in splits())
-        scores = np.array([[j.scores[0] for _ in _eliminate(j, sizes)] for j in judges])
-        best = scores[:, _best_first(scores)[0]]
-        floor = best.mean() - standard_error(best) - 1e-9
-        k = min(size for size, score in zip(sizes, scores.mean(0), strict=True) if score >= floor)
-    judge = judge_for([(all_rows, all_rows[:0])])
-    dropped = list(_eliminate(judge, _sizes(columns, max(k, 1), step)))
+    with workers.sharing(judge_for) as runner:
+        if k is None:
+            sizes = _sizes(columns, 0, step)
+            scores = np.array(runner.map("folds", partial(_scores_by_size, sizes), splits()))
+            best = scores[:, _best_first(scores)[0]]
+            floor = best.mean() - standard_error(best) - 1e-9
+            k = int(np.array(sizes)[scores.mean(axis=0) >= floor].min())
+        judge, dropped = judge_for([(all_rows, all_rows[:0])]), []
+        for batch in _eliminate(judge, _sizes(columns, max(k, 1), step)):
+            dropped.append(batch)
+            runner.step("fits")
     kept = judge.columns[np.argsort(-judge.importances(), kind="stable")]
     return Verdict(np.concatenate([kept, *dropped[::-1]]), k)
+
+
+def _scores_by_size(
+    sizes: list[int], judge_for: Callable[[Sequence[Split]], Judge], split: Split
+) -> list[float]:
+    judge = judge_for([split])
+    return [judge.scores[0] for _ in _eliminate(judge, sizes)]
 
 
 def _sizes(columns: int, k: int, step: int | None) -> list[int]:

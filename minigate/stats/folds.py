@@ -10,11 +10,16 @@ Split: TypeAlias = tuple[Array, Array]  # The rows to train on, and those held o
 
 
 def deal(
-    y: Array, count: int, groups: Array | None, rng: np.random.Generator | None
+    y: Array,
+    count: int,
+    groups: Array | None,
+    rng: np.random.Generator | None,
+    by_size: bool = True,
 ) -> list[Split]:
     """Deal rows into folds in the order of the target, so that each has every class and range.
 
-    With `groups`, coded from 0, each goes whole to the emptiest fold, the largest first.
+    With `groups`, coded from 0, each goes whole to the emptiest fold: if `by_size`, the largest
+    first.
     `rng` shuffles the rows or groups that tie.
     """
     keys = y if groups is None else -np.bincount(groups)
@@ -26,7 +31,7 @@ def deal(
         fold[order] = np.resize(np.r_[:count, count - 1 : -1 : -1], len(keys))
     else:
         filled = np.zeros(count)
-        for group in order:
+        for group in order if by_size else shuffled:
             fold[group] = filled.argmin()
             filled[fold[group]] -= keys[group]
         fold = fold[groups]

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.work import Workers, seeds
 
 from .columns import TINY, Standardiser, sample_rows
 from .ranks import binned, blocks
@@ -15,6 +17,7 @@ _MOST_ROWS = 50_000
 _MOST_ROWS_PER_TREE = 4000
 _FINE = 16  # Fine bins in each of a tree's bins.
 _BATCH_CELLS = 1 << 19
+_BATCHES_HELD = 64  # Whose results wait in memory at once.
 _LEAST_LEAF = 5
 
 
@@ -25,8 +28,21 @@ class Importances:
     impurity: Array  # The share of all training gains.
 
 
+class _Ground(NamedTuple):
+    fine: Array
+    y: Array
+    is_classification: bool
+    size: int  # The rows that each tree grows on.
+    tried: int  # The columns that each split chooses from.
+
+
 def importances(
-    X: Array, y: Array, is_classification: bool, trees: int, rng: np.random.Generator
+    X: Array,
+    y: Array,
+    is_classification: bool,
+    trees: int,
+    rng: np.random.Generator,
+    workers: Workers,
 ) -> Importances:
     """Each tree grows on half of the rows, and is then tested on others."""
     sampled = sample_rows(y, _MOST_ROWS, rng)
@@ -35,18 +51,17 @@ def importances(
     if not is_classification:
         y = Standardiser.learn(y[:, None])[1][:, 0]
     tried = min(math.ceil(columns / 3), math.ceil(4 * math.sqrt(columns)))
-    least, batch = min(max(size // 20, 1), _LEAST_LEAF), max(1, _BATCH_CELLS // (size * tried))
+    batch = max(1, _BATCH_CELLS // (size * tried))
+    counts = np.diff([*range(0, trees, batch), trees])
+    batches = list(zip(counts, seeds(rng, len(counts)), strict=True))
 
     rises, gains = np.zeros(n * columns, np.float32), np.zeros(columns)
-    for done in range(0, trees, batch):
-        count = min(batch, trees - done)
-        # Moving the edges of the bins gives the forest more thresholds than any one tree has.
-        codes = (fine + rng.integers(_FINE, size=columns, dtype=np.uint8)) // np.uint8(_FINE)
-        drawn = np.array([rng.choice(n, min(n, 2 * size), replace=False) for _ in range(count)])
-        targets = _class_values(y, drawn, rng) if is_classification else y[drawn]
-        grown = grow(codes, drawn[:, :size], targets[:, :size], tried, least, rng)
-        gains += np.bincount(grown.column, grown.gain, columns)
-        np.add.at(rises, *_rises(grown, codes, drawn[:, size:], targets[:, size:]))
+    with workers.sharing(_Ground(fine, y, is_classification, size, tried)) as runner:
+        for start in range(0, len(batches), _BATCHES_HELD):
+            for gain, rise in runner.map("", _grove, batches[start : start + _BATCHES_HELD]):
+                gains += gain
+                np.add.at(rises, *rise)
+                runner.step("batches of trees")
 
     # All trees see the same rows, so it is rows, not trees, that count as separate evidence.
     by_row = rises.reshape(n, columns)
@@ -54,6 +69,20 @@ def importances(
     spread = np.sqrt(np.einsum("ij,ij->j", by_row, by_row), dtype=float)
     tested = trees * (min(n, 2 * size) - size)
     return Importances(total / tested, total / (spread + TINY), gains / (gains.sum() + TINY))
+
+
+def _grove(ground: _Ground, batch: tuple[int, int]) -> tuple[Array, tuple[Array, Array]]:
+    """Grow so many trees from this seed. Returns each column's gains, and `_rises`."""
+    fine, y, is_classification, size, tried = ground
+    (n, columns), count, rng = fine.shape, batch[0], np.random.default_rng(batch[1])
+    # Moving the edges of the bins gives the forest more thresholds than any one tree has.
+    codes = (fine + rng.integers(_FINE, size=columns, dtype=np.uint8)) // np.uint8(_FINE)
+    drawn = np.array([rng.choice(n, min(n, 2 * size), replace=False) for _ in range(count)])
+    targets = _class_values(y, drawn, rng) if is_classification else y[drawn]
+    least = min(max(size // 20, 1), _LEAST_LEAF)
+    grown = grow(codes, drawn[:, :size], targets[:, :size], tried, least, rng)
+    gains = np.bincount(grown.column, grown.gain, columns)
+    return gains, _rises(grown, codes, drawn[:, size:], targets[:, size:])
 
 
 def _fine_bins(X: Array, rows: Array) -> Array:

@@ -1,11 +1,14 @@
 """The Lasso along a path of α, and the choice of α by cross-validation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.work import Runner, Workers
 
 from .columns import TINY, Standardiser, indicators
 from .folds import Split, standard_error
@@ -31,6 +34,25 @@ class LassoFit:
     @property
     def selected(self) -> Array:
         return np.flatnonzero(self.importance)
+
+
+class _Fold(NamedTuple):
+    solvers: list[Lasso]  # One for each target, on the training rows.
+    X: Array  # This and the targets are held out.
+    targets: Array
+
+
+def _descend(
+    kind: type[LinearLasso | LogisticLasso], alphas: Array, _: None, fold: _Fold
+) -> tuple[_Fold, Array]:
+    """The fold as these values of α leave it, and a row of errors for each."""
+    errors = []
+    for alpha in alphas:
+        for solver in fold.solvers:
+            solver.solve(alpha, _LOOSE)
+        outputs = np.array([fold.X @ solver.w + solver.intercept for solver in fold.solvers])
+        errors.append(kind.errors(outputs, fold.targets).sum(axis=0))
+    return fold, np.array(errors)
 
 
 class LassoProblem:
@@ -76,23 +98,28 @@ class LassoProblem:
             fits.append(self._fit(reached := alpha))
         return fits
 
-    def cross_validate(self, splits: Sequence[Split]) -> Array:
+    def _errors(self, splits: Sequence[Split], runner: Runner) -> Iterator[Array]:
+        """For each α of the grid in turn, the error of every held-out row."""
+        folds = [
+            _Fold(self._solvers(train), self.X[held], self.targets[:, held])
+            for train, held in splits
+        ]
+        # A task's solvers travel with it, which pays only for several α at a time.
+        stride = 1 if runner.is_serial else _PATIENCE
+        for start in range(0, len(self.grid), stride):
+            alphas = self.grid[start : start + stride] / self.y_unit
+            results = runner.map("", partial(_descend, self.kind, alphas), folds)
+            folds = [fold for fold, _ in results]
+            yield from np.hstack([errors for _, errors in results])
+
+    def cross_validate(self, splits: Sequence[Split], runner: Runner) -> Array:
         """Down the grid until the error has passed its lowest. Each α gets a row of errors.
 
         An entry is the error of one held-out row or, in a tall table, of several.
         """
-        folds = [
-            (self._solvers(train), self.X[held], self.targets[:, held]) for train, held in splits
-        ]
         path: list[Array] = []
-        for alpha in self.grid / self.y_unit:
-            errors = []
-            for solvers, X, targets in folds:
-                for solver in solvers:
-                    solver.solve(alpha, _LOOSE)
-                outputs = np.array([X @ solver.w + solver.intercept for solver in solvers])
-                errors.append(self.kind.errors(outputs, targets).sum(axis=0))
-            each_row = np.concatenate(errors)
+        for each_row in self._errors(splits, runner):
+            runner.step("values of alpha")
             pooled = max(1, len(each_row) // _MOST_ERRORS)
             path.append(np.add.reduceat(each_row, np.arange(0, len(each_row), pooled)))
             # A gain far below its own error is none, so a level curve ends the search too.
@@ -103,9 +130,10 @@ class LassoProblem:
                     break
         return np.array(path)
 
-    def choose(self, splits: Sequence[Split], sparing: bool) -> float:
+    def choose(self, splits: Sequence[Split], sparing: bool, workers: Workers) -> float:
         """The α with the lowest error or, if `sparing`, the largest that is not clearly worse."""
-        errors = self.cross_validate(splits)
+        with workers.sharing(None) as runner:
+            errors = self.cross_validate(splits, runner)
         # Row by row, so that noise which every α suffers alike does not hide their differences.
         losses = errors - errors[errors.mean(axis=1).argmin()]
         doubts = np.array([sparing * standard_error(each) for each in losses])

@@ -13,18 +13,28 @@ from .target import Target
 
 
 def read_splits(
-    cv: Any, X: Array, target: Target, groups: Any, rng: np.random.Generator | None
+    cv: Any,
+    X: Array,
+    target: Target,
+    groups: Any,
+    rng: np.random.Generator | None,
+    shuffled: bool = False,
 ) -> list[Split]:
-    """A list, so that every candidate sees the same folds."""
+    """A list, so that every candidate sees the same folds.
+
+    If `shuffled`, chance decides more than ties, so that each call gives quite other folds.
+    """
     if groups is not None and np.shape(groups) != (len(X),):
         raise ValueError(f"X has {len(X)} rows, but groups has shape {np.shape(groups)}")
     if isinstance(cv, Integral) and int(cv) >= 2:
+        if len(X) < int(cv):
+            raise ValueError(f"{cv} folds need at least {cv} rows, but X has {len(X)}")
         codes = None
         if groups is not None:
             codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
             if not codes.any():
                 raise ValueError("all rows are in one group, so none can be held out")
-        return deal(target.values, int(cv), codes, rng)
+        return deal(_strata(target, shuffled), int(cv), codes, rng, by_size=not shuffled)
     if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
     pairs = list(cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv)
@@ -38,3 +48,12 @@ def read_splits(
     if not splits or not all(len(train) and len(held) for train, held in splits):
         raise ValueError("cv gave no splits, or an empty one; a generator serves for one fit only")
     return splits
+
+
+def _strata(target: Target, coarse: bool) -> Array:
+    """What each fold should have its share of: each class, range of numbers, or the events."""
+    if target.task == "survival":
+        return target.values[:, 1]
+    if target.is_classification or not coarse:
+        return target.values
+    return np.asarray(target.values > np.median(target.values))

@@ -8,11 +8,16 @@ def spelled_out(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def format_table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> str:
-    """Text to the left and numbers to the right. NaN is left blank."""
+def format_table(
+    header: Sequence[str], rows: Sequence[Sequence[str | float]], decimals: int | None = None
+) -> str:
+    """Text to the left and numbers to the right, by default to four digits. NaN is left blank."""
 
     def cell(value: str | float) -> str:
-        return spelled_out(value) if isinstance(value, str) else f"{value:.4g}".replace("nan", "")
+        if isinstance(value, str):
+            return spelled_out(value)
+        style = "d" if isinstance(value, int) else ".4g" if decimals is None else f"z.{decimals}f"
+        return format(value, style).replace("nan", "")
 
     lines = [header, *([cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import sys
 
 import numpy as np
 import pandas as pd
@@ -37,14 +38,61 @@ def text(table):
 RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "columns": 6}
 
 
-def test_prints_the_columns_best_first(select, text):
+def without_evidence(out):
+    result = json.loads(out)
+    assert [each["name"] for each in result.pop("evidence")] == result["selected"]
+    return result
+
+
+def test_prints_the_columns_best_first(select, text, table):
     heading = "The best 2 of 6 columns for y (regression, 200 rows):"
-    assert select(text) == (0, f"{heading}\n   1  größe\n   2  a\n", "")
+    code, out, err = select(text)
+    first, header, *rows = out.splitlines()
+    assert (code, first, err) == (0, heading, "")
+    assert header == "rank  column  drop in R²  correlation  matters"
+    cells = [row.split() for row in rows]
+    assert [[*row[:2], *row[3:]] for row in cells] == [
+        ["1", "größe", f"{np.corrcoef(table.X[:, 1], table.two)[0, 1]:.3f}", "alone"],
+        ["2", "a", f"{np.corrcoef(table.X[:, 0], table.two)[0, 1]:.3f}", "alone"],
+    ]
+
+
+def test_without_k_it_keeps_what_matters(command, text, tmp_path):
+    (file := tmp_path / "table.csv").write_text(text, "utf-8")
+    assert command("select", file, "--target", "y")[1].startswith("Kept 2 of 6 columns for y (")
+    assert without_evidence(command("select", file, "--target", "y", "--json")[1]) == RESULT
+    noise = "select", file, "--target", "f"
+    assert command(*noise) == (
+        0,
+        "None of the 6 columns tells more about f (regression, 200 rows) than noise would.\n",
+        "",
+    )
+    assert json.loads(command(*noise, "--json")[1])["selected"] == []
+
+
+def test_filler_is_marked_as_noise(select, text, table):
+    assert select(text, "-k", 5)[1].count("no better than noise") == 3
+    evidence = json.loads(select(text, "-k", 5, "--json")[1])["evidence"]
+    assert [each["noise"] for each in evidence] == [False, False, True, True, True]
+    assert evidence[0] == {
+        "name": "größe",
+        "drop": pytest.approx(0.68, abs=0.1),
+        "correlation": pytest.approx(np.corrcoef(table.X[:, 1], table.two)[0, 1], abs=1e-3),
+        "role": "alone",
+        "partners": [],
+        "stand_ins": [],
+        "noise": False,
+    }
+
+
+def test_a_terminal_sees_progress_which_is_then_wiped(select, text, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert select(text)[2] == "\rraces: 1\x1b[K\r\x1b[K"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(select, text, encoding):
-    assert json.loads(select(text, "--json", encoding=encoding)[1]) == RESULT
+    assert without_evidence(select(text, "--json", encoding=encoding)[1]) == RESULT
 
 
 @pytest.mark.parametrize(
@@ -64,13 +112,13 @@ def test_encodings(select, text, encoding):
     ],
 )
 def test_files_as_people_save_them(select, text, resave):
-    assert json.loads(select(resave(text), "--json")[1]) == RESULT
+    assert without_evidence(select(resave(text), "--json")[1]) == RESULT
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "N/A", "NaN", "nan", "null", "?", " ", "-", "."])
 def test_missing_cells_are_counted(select, text, gap):
     _, out, err = select(f"{text}0,0,{gap},0,0,0,0\n{gap},0,0,0,0,0,0\n", "--json")
-    assert json.loads(out) == RESULT | {"rows": 201}
+    assert without_evidence(out) == RESULT | {"rows": 201}
     assert "median: 1, in 'größe'" in err
     assert "no 'y', or nothing else: 1" in err
 
@@ -88,7 +136,7 @@ def test_categories_are_scored_and_free_text_is_not(select, table):
 def test_odd_labels_are_classes(select, table, labels):
     y = np.take(labels, np.digitize(table.two, [-2, 2]))
     rows = (",".join([label, *map(str, row)]) for label, row in zip(y, table.X, strict=True))
-    result = json.loads(select("\n".join(["y,a,größe,c,d,e,f", *rows]), "--json")[1])
+    result = without_evidence(select("\n".join(["y,a,größe,c,d,e,f", *rows]), "--json")[1])
     assert result == RESULT | {"task": "classification"}
 
 

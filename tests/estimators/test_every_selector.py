@@ -27,8 +27,12 @@ NOT_RANDOM = FILTERS | {
     "pvalue": mg.PValueSelector,
     "lasso": mg.LassoSelector,
 }
-CHOOSING_K = NOT_RANDOM | {"trees": partial(mg.TreeSelector, random_state=0)}
-SELECTORS = CHOOSING_K | {"gates": partial(mg.GateSelector, effort=0.5, random_state=0)}
+CLASSICAL = NOT_RANDOM | {"trees": partial(mg.TreeSelector, random_state=0)}
+CHOOSING_K = CLASSICAL | {"gates": partial(mg.GateSelector, effort=0.5, random_state=0)}
+SELECTORS = CHOOSING_K | {
+    "stability": partial(mg.StabilitySelector, selector=mg.ForwardSelector(), random_state=0)
+}
+CROSS_VALIDATING = ("forward", "backward", "rfe", "lasso")
 
 
 def cases(names):
@@ -120,7 +124,8 @@ def test_nothing_is_changed_and_scikit_learn_accepts_it(table, name, task):
         LogisticRegression if y.dtype == bool else LinearRegression,
     )
     assert make_pipeline(selector, last()).fit(X, y).score(X, y) > 0.95
-    assert selector.get_params() == before == clone(selector).get_params()
+    assert selector.get_params() == before
+    assert repr(clone(selector).get_params()) == repr(before)
     assert_array_equal(pickle.loads(pickle.dumps(selector)).transform(X), X[:, :2], strict=True)
 
 
@@ -129,7 +134,8 @@ def test_nothing_is_changed_and_scikit_learn_accepts_it(table, name, task):
 @given(data=st.data())
 def test_any_small_table_gets_a_whole_ranking(name, task, data):
     columns = data.draw(st.integers(1, 4))
-    rows = data.draw(st.integers(columns + 2 if name == "pvalue" else 2, 12))
+    fewest = {"pvalue": columns + 2, "gates": 10} | dict.fromkeys(CROSS_VALIDATING, 5)
+    rows = data.draw(st.integers(fewest.get(name, 2), 12))
     cells = st.sampled_from([0.0, 1.0, -2.5, 1e150, -1e150, 1e-150])
     X, y = (
         data.draw(arrays.arrays(float, shape, elements=cells)) for shape in [(rows, columns), rows]
@@ -150,7 +156,27 @@ def test_a_gap_or_an_infinity_is_named(table, name, task, value, rows):
         fit(name, task, table.X, table.two)
 
 
-@pytest.mark.parametrize("name", CHOOSING_K)
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [*((name, 5) for name in CROSS_VALIDATING), ("gates", 10), ("stability", 20)],
+)
+def test_too_few_rows_to_choose_k(table, name, needed):
+    with pytest.raises(ValueError, match=f"at least {needed} rows.* has {needed - 1}"):
+        SELECTORS[name]().fit(table.X[: needed - 1], table.two[: needed - 1])
+    assert len(SELECTORS[name]().fit(table.X[:needed], table.two[:needed]).ranking_) == 6
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_another_size_needs_no_fit(table, name):
+    frame = pd.DataFrame(table.X, columns=list("abcdef"))
+    selector = fit(name, "classification", frame, table.two).set_output(transform="pandas")
+    assert (selector.k_, list(selector.best_first())) == (2, [1, 0])
+    assert list(selector.resized(1).transform(frame).columns) == ["b"]
+    assert list(selector.resized(0.5).best_first()) == list(np.argsort(selector.ranking_)[:3])
+    assert (selector.k, selector.k_) == (2, 2)
+
+
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_survival_is_for_gates(name):
     with pytest.raises(ValueError, match="does not do survival"):
         SELECTORS[name](task="survival").fit(np.eye(2), [[1, 1], [2, 1]])

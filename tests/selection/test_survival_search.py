@@ -97,3 +97,9 @@ def test_the_command_reads_events_as_people_write_them(table, tmp_path, capsys, 
 def test_the_command_names_mistakes(tmp_path, capsys, row, options, message):
     (tmp_path / "t.csv").write_text(f"a,time,died\n1,5,1\n2,6,0\n{row}\n")
     assert message in select(capsys, tmp_path / "t.csv", "-k", "1", *options)
+
+
+def test_chooses_k():
+    X, y = survival.draw(500)
+    assert kept(X, y, k=None) == [0, 1, 2, 3, 4]
+    assert kept(X[:, 5:], y, k=None) == []

@@ -11,6 +11,7 @@ from sklearn.preprocessing import scale
 from minigate import LassoSelector, lasso_path
 from minigate.stats import lasso
 from minigate.stats.lasso_path import LassoProblem
+from minigate.work import Workers
 
 x, y, g = np.arange(1.0, 7), np.array([1.0, 3, 2, 5, 4, 6]), np.array([0, 0, 0, 1, 1, 1])
 tables = {
@@ -73,7 +74,8 @@ def test_the_path_starts_empty_and_each_fit_is_that_of_its_alpha(table):
 def test_cross_validation_agrees_with_scikit_learn():
     X, target = map(scale, draw(60, 30, 0))
     problem, cv = LassoProblem(X, target, False, True), KFold(4)
-    means = problem.cross_validate(list(cv.split(X))).mean(axis=1)
+    with Workers().sharing(None) as runner:
+        means = problem.cross_validate(list(cv.split(X)), runner).mean(axis=1)
     expected = [
         -cross_val_score(
             LassoLars(alpha), X, target, cv=cv, scoring="neg_mean_squared_error"

@@ -1,0 +1,45 @@
+"""The settings that say where an estimator's work runs, and who hears of its progress."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from minigate.work import Progress, Workers
+
+from .base import Estimator
+
+
+@dataclass(kw_only=True, eq=False)
+class Parallel(Estimator):
+    """The result is the same for any of these settings. docs/parallel.md explains them."""
+
+    n_jobs: int | None = None
+    executor: Any = None
+    verbose: bool = False
+    progress: Callable[[Progress], object] | None = None
+
+    _BORROWED: ClassVar[tuple[str, ...]] = ("executor", "progress")
+
+    @contextmanager
+    def _workers(self) -> Iterator[Workers]:
+        with reporting(Workers(self.n_jobs, self.executor, self.progress), self.verbose) as workers:
+            yield workers
+
+
+@contextmanager
+def reporting(workers: Workers, verbose: bool) -> Iterator[Workers]:
+    """If `verbose`, progress also goes to standard error. A terminal gets one changing line."""
+    is_terminal = verbose and sys.stderr.isatty()
+
+    def report(progress: Progress) -> None:
+        print(f"\r{progress}\x1b[K" if is_terminal else f"{progress}\n", end="", file=sys.stderr)
+        if workers.progress:
+            workers.progress(progress)
+
+    try:
+        yield Workers(workers.n_jobs, workers.executor, report) if verbose else workers
+    finally:
+        if is_terminal:
+            print("\r\x1b[K", end="", file=sys.stderr)

@@ -1,0 +1,118 @@
+"""The held-out score against the number of columns."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.nn.checks import require_count
+from minigate.stats.folds import Split, standard_error
+from minigate.table import read_splits
+from minigate.table.text import format_table
+from minigate.work import Progress, Workers, seeds
+
+from .base import Seed, generator
+from .built_in_models import network_for
+from .own_model import EstimatorJudge, Scorer, read_scorer
+from .parallel import reporting
+from .resampling import Resampler
+from .selector import Selector
+
+_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScorePath:
+    """It prints as a table. Size 0 shows what chance scores."""
+
+    metric: str
+    sizes: Array
+    fold_scores: Array  # A row for each fold, and an entry for each size.
+    chosen_sizes: Array  # How many columns the selector kept in each fold.
+    chosen_scores: Array  # What those scored.
+
+    @property
+    def scores(self) -> Array:
+        return np.asarray(self.fold_scores.mean(axis=0))
+
+    @property
+    def errors(self) -> Array:
+        """The standard error of each score."""
+        return np.array([standard_error(each) for each in self.fold_scores.T])
+
+    def __repr__(self) -> str:
+        rows = list(zip(self.sizes.tolist(), self.scores, self.errors, strict=True))
+        fewest, most = self.chosen_sizes.min(), self.chosen_sizes.max()
+        kept = f"{fewest} to {most}" if fewest < most else str(most)
+        return (
+            format_table(["columns", f"held-out {self.metric}", "standard error"], rows, decimals=3)
+            + f"\nThe selector kept {kept}, which scored {self.chosen_scores.mean():.3f}."
+        )
+
+
+def score_path(
+    selector: Selector,
+    X: Any,
+    y: Any,
+    *,
+    sizes: Iterable[int] | None = None,
+    cv: Any = 5,
+    groups: Any = None,
+    estimator: Any = None,
+    scoring: str | Scorer | None = None,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    verbose: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+) -> ScorePath:
+    """Score the best 0, 1, 2, ... columns on rows that played no part in choosing them.
+
+    Each fold fits its own copy of `selector`, and then `estimator` (by default a small network)
+    at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows;
+    rows of the same group stay in the same fold. `random_state` defaults to the selector's.
+    """
+    table, workers = Resampler.read(selector, X, y, groups), Workers(n_jobs, executor, progress)
+    seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
+    rng, counts = generator(seed), _read_sizes(sizes, table.X.shape[1])
+    splits = read_splits(cv, table.X, table.target, groups, rng)
+    read_scorer(scoring)  # To refuse a wrong one before any fit.
+    task = partial(_score_fold, counts, estimator, scoring)
+    with reporting(workers, verbose) as workers, workers.sharing(table) as runner:
+        folds = runner.map("folds", task, zip(splits, seeds(rng, len(splits)), strict=True))
+    kept, scores = map(np.array, zip(*folds, strict=True))
+    metric = "accuracy" if table.target.is_classification else "R²"
+    if scoring is not None:
+        metric = scoring if isinstance(scoring, str) else "score"
+    return ScorePath(metric, np.array(counts), scores[:, :-1], kept, scores[:, -1])
+
+
+def _read_sizes(sizes: Iterable[int] | None, columns: int) -> list[int]:
+    if sizes is None:
+        return sorted({0, *(min(size, columns) for size in _SIZES)})
+    if not isinstance(sizes, Iterable):
+        raise ValueError(f"sizes must list numbers of columns, not be {sizes!r}")
+    counts = sorted({0, *(require_count("a size", size, least=0) for size in sizes)})
+    if counts[-1] > columns:
+        raise ValueError(f"a size is {counts[-1]}, but X has only {columns} columns")
+    return counts
+
+
+def _score_fold(
+    sizes: list[int],
+    estimator: Any,
+    scoring: str | Scorer | None,
+    table: Resampler,
+    fold: tuple[Split, int],
+) -> tuple[int, list[float]]:
+    """How many columns the selector kept; and the score at each size, then at that one."""
+    split, seed = fold
+    fitted = table.fitted(split[0], seed)
+    model = network_for(table.target.task, seed) if estimator is None else estimator
+    judge = EstimatorJudge(model, read_scorer(scoring), table.X, table.target.as_given, [split])
+    kept = fitted.k_
+    scores = {size: float(judge.score(fitted.best_first(size))[0]) for size in {*sizes, kept}}
+    return kept, [scores[size] for size in (*sizes, kept)]

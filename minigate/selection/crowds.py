@@ -1,0 +1,178 @@
+"""How many columns to keep when many each help a little, as in spectra, images and genes.
+
+No scan can prove such columns, and a score on rows that chose them flatters small sets most.
+So each fold ranks the columns afresh, by a model that is cheap enough to refit at every size.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import expit
+
+from minigate.autograd import Array
+from minigate.stats.folds import Split, deal, standard_error
+
+from . import scans
+from .contest import Venue
+from .evidence import BEYOND_DOUBT, Evidence
+from .problem import Problem
+from .retrial import dependent
+
+_AS_GOOD = 0.01  # In accuracy or R².
+_FEW = 12  # So many proven columns are kept even if fewer would predict about as well.
+_ALIKE = 1.3  # The ratio of two sizes that the folds cannot tell apart.
+_MOST_COLUMNS = 1000
+_ROWS_FOR_ONE = 1000  # With fewer rows, the folds cannot show that a handful of columns is enough.
+_MOST_ROWS = 1100
+_HELD_OUT_ROWS = 400
+_FOLDS = 5
+_RIDGE = 0.3
+_SOFTNESS = 0.2  # As a share of the usual margin between classes.
+
+
+@dataclass(frozen=True)
+class _Curve:
+    enough: int  # The fewest columns that predict about as well as any number does.
+    best: float  # The best score of any number, or −∞ if that may be luck.
+    tolerance: float
+
+
+class Crowd:
+    """Nothing is fitted unless many columns look useful alone."""
+
+    def __init__(self, venue: Venue):
+        self.venue, self.evidence = venue, Evidence(venue.opening)
+        self.luck = 0.5 / math.sqrt(
+            min(venue.problem.rows, _MOST_ROWS)
+        )  # Of an accuracy of a half.
+
+    def outgrows(self, proven: Array) -> bool:
+        """Whether it is already plain that proving more columns would not settle the size."""
+        k = len(proven)
+        if k < 8 or not self._is_crowded(k):
+            return False
+        is_far_off, is_there = self.curve.enough > 4 * k, k > max(_FEW, self.curve.enough / _ALIKE)
+        return (is_far_off or is_there) and self.size_beside(proven) is not None
+
+    def size_beside(self, proven: Array) -> int | None:
+        """The number of columns to keep, or None if the proven ones are the better answer."""
+        k = len(proven)
+        if not self._is_crowded(max(1, 0.75 * k)):
+            return None
+        curve, lead = self.curve, self.curve.best - self._discounted(proven)
+        doubt = 2 * self.luck * math.sqrt(max(curve.best, 0) * max(1 - curve.best, 0))
+        if curve.enough > _ALIKE * k and lead > max(1.5 * curve.tolerance, doubt / 2):
+            return curve.enough
+        if k > _FEW and lead > -curve.tolerance:
+            return curve.enough if curve.enough < k / _ALIKE else k
+        return None
+
+    def may_replace(self, proven: Array) -> bool:
+        """Columns proven one by one can overlap more than others that say the same."""
+        if len(proven) < 2 or not self._is_crowded(0.75 * len(proven)):
+            return False
+        return len(dependent(self.venue.problem, proven)) > len(proven) / 2
+
+    def prefers(self, columns: Array, to: Array) -> bool:
+        return self._discounted(columns) > self._discounted(to) + _AS_GOOD / 2
+
+    def _is_crowded(self, k: float) -> bool:
+        return self.venue.plan.bars.allows_crowds and self.evidence.is_crowded(k)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        target = self.venue.problem.target[:_MOST_ROWS]  # The rows are already shuffled.
+        order = target.argmax(axis=1) if target.shape[1] > 1 else target[:, 0]
+        splits = [split for _ in range(2) for split in deal(order, _FOLDS, None, self.venue.rng)]
+        return splits[: math.ceil(_FOLDS * _HELD_OUT_ROWS / len(target))]
+
+    @cached_property
+    def curve(self) -> _Curve:
+        most = min(self.venue.problem.columns, 4 * self.venue.problem.rows, _MOST_COLUMNS)
+        sizes = np.unique(np.geomspace(1, most, 2 + int(2.5 * math.log(most))).round().astype(int))
+        by_fold = np.array(self.venue.runner.map("sizes", partial(_by_size, sizes), self.splits))
+        # At each size, the better of the two models counts.
+        by_fold = by_fold[:, np.arange(len(sizes)), by_fold.mean(axis=0).argmax(axis=1)]
+        scores, chance = by_fold.mean(axis=0), self._discounted(sizes[:0])
+        gains = by_fold[:, scores.argmax()] - chance
+        tolerance = min(_AS_GOOD, 3 * _AS_GOOD * max(gains.mean(), 0))  # Less for a faint signal.
+        first = int(np.argmax(scores >= scores.max() - tolerance))
+        around = slice(max(first - 1, 0), first + 1)
+        enough = math.ceil(np.interp(scores.max() - tolerance, scores[around], sizes[around]))
+        enough = min(max(enough, _ROWS_FOR_ONE // self.venue.problem.rows), most)
+        # Folds share their rows, so their own scatter can understate luck.
+        is_real = gains.mean() > 2.5 * max(standard_error(gains), self.luck)
+        return _Curve(enough, scores.max() if is_real else -np.inf, tolerance)
+
+    def _discounted(self, columns: Array) -> float:
+        """The score of columns that were chosen on all rows, less what that flatters them by."""
+        problem, count = self.venue.problem, len(columns)
+        if not count:
+            is_classes = problem.task.name == "classification"
+            return 1 / max(2, problem.target.shape[1]) if is_classes else 0.0
+        values = problem.values[columns]
+        score = np.mean([_scores(problem, values, split) for split in self.splits], axis=0).max()
+        # A column far beyond doubt would have been chosen on any rows.
+        lucky = np.clip(2 - scans.joint_slopes(problem, columns) / BEYOND_DOUBT, 0, 1).sum()
+        flattery = 2 * math.log(problem.columns / count) * lucky / problem.rows
+        return float(score - max(1 - score, self.luck) * flattery)
+
+
+def _by_size(sizes: Array, problem: Problem, split: Split) -> Array:
+    """Recursive elimination by ridge regression, on the training rows alone."""
+    train, held = split
+    values, scores = problem.values[:, : len(train) + len(held)], []
+    target = problem.target[train] - problem.target[train].mean(axis=0)
+    weights = values[:, train] @ target
+    for size in sizes[::-1]:
+        values = values[np.argsort(-np.square(weights).sum(axis=1))[:size]]
+        weights = _ridge(values[:, train], target)
+        scores.append(_scores(problem, values, split, weights))
+    return np.array(scores[::-1])
+
+
+def _ridge(values: Array, target: Array) -> Array:
+    values = values - values.mean(axis=1, keepdims=True)
+    columns, rows = values.shape
+    penalty = np.eye(min(columns, rows), dtype=np.float32) * (0.05 * rows + columns)
+    if columns <= rows:
+        return np.asarray(np.linalg.solve(values @ values.T + penalty, values @ target))
+    return np.asarray(values @ np.linalg.solve(values.T @ values + penalty, target))
+
+
+def _scores(
+    problem: Problem, values: Array, split: Split, weights: Array | None = None
+) -> list[float]:
+    """Of ridge regression; and of the same with a bell-shaped kernel, which allows any curve."""
+    from scipy.linalg import cho_factor, cho_solve  # Here, since most fits need no LAPACK.
+
+    train, held = split
+    mean, seen = problem.target[train].mean(axis=0), values[:, train]
+    target = problem.target[train] - mean
+    weights = _ridge(seen, target) if weights is None else weights
+    straight = (values[:, held].T - seen.mean(axis=1)) @ weights
+
+    points = values[:, np.concatenate(split)] / np.float32(math.sqrt(len(values)))
+    squares, lines = np.square(points).sum(axis=0), points.T @ points[:, : len(train)]
+    kernel = np.exp(2 * lines - squares[:, None] - squares[: len(train)]) + lines
+    kernel[np.diag_indices(len(train))] += _RIDGE
+    factor = cho_factor(kernel[: len(train)].T, overwrite_a=True, check_finite=False)
+    curved = kernel[len(train) :] @ cho_solve(factor, target)
+    return [_merit(problem, mean + outputs, mean, held) for outputs in (straight, curved)]
+
+
+def _merit(problem: Problem, outputs: Array, mean: Array, held: Array) -> float:
+    """R², or about the accuracy."""
+    truth = problem.target[held]
+    if problem.task.name != "classification":
+        return float(1 - np.square(truth - outputs).mean() / problem.target.var())
+    if truth.shape[1] == 1:
+        outputs, truth, mean = (np.hstack([1 - each, each]) for each in (outputs, truth, mean))
+    # Every class counts alike, or a rare one would never be worth a column.
+    outputs = outputs / np.maximum(mean, 1 / problem.rows)
+    margins = (outputs * truth).sum(axis=1) - np.where(truth, -np.inf, outputs).max(axis=1)
+    # A row that is nearly right or nearly wrong counts in part, which steadies the accuracy.
+    right = expit(margins / (_SOFTNESS * np.abs(margins).mean() + 1e-9))
+    return float(np.average(right, weights=1 / (truth @ truth.sum(axis=0))))

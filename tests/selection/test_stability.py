@@ -1,0 +1,110 @@
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from scipy.stats import binom, nbinom
+
+import minigate as mg
+from minigate.stats.tails import vote_tails
+
+
+def draw(seed, rows=200, columns=100):
+    rng = np.random.default_rng(seed)
+    return rng.standard_normal((rows, columns)), rng.standard_normal(rows)
+
+
+def stable(selector, X, y, **settings):
+    return mg.StabilitySelector(selector=selector, random_state=0, **settings).fit(X, y)
+
+
+@pytest.mark.parametrize("share", [0.005, 0.03, 0.1])
+def test_the_bound_lies_between_real_tails_and_the_older_bound(share):
+    votes, tails = np.arange(41), vote_tails(share, 20)
+    assert np.all(np.diff(tails) <= 0)
+    assert np.all(tails >= binom.sf(votes - 1, 40, share))
+    geometric = nbinom.pmf(votes, 1, 1 / (1 + 40 * share))
+    assert np.all(tails[:21] >= geometric[::-1].cumsum()[::-1][:21])
+    # Meinshausen and Bühlmann's holds above one half.
+    assert np.all(tails[22:] < share**2 / (2 * votes[22:] / 40 - 1))
+
+
+def test_the_bound_is_the_tail_of_a_real_distribution():
+    """A direct search, over the shape and the end of the distribution that the paper gives."""
+    best = 0
+    for end in range(6, 21):
+        chances = (np.geomspace(0.01, 100, 4000)[:, None] + np.arange(end + 1)) ** -4.0
+        chances[:, end] = chances[:, :end] @ (1 - np.arange(end)) / (end - 1)  # The mean is 1.
+        is_concave = chances[:, end] <= (chances[:, end - 1] ** -0.25 + 1) ** -4
+        chances = chances[(chances[:, end] >= 0) & is_concave]
+        best = max(best, (chances[:, 6:].sum(axis=1) / chances.sum(axis=1)).max(initial=0))
+    assert vote_tails(0.05, 10)[6] == pytest.approx(best, rel=0.01)
+
+
+def test_gates_find_a_pair_and_a_slope():
+    X, e = draw(0, rows=400, columns=50)
+    selector = stable(None, X, X[:, 0] * X[:, 1] + X[:, 2] + 0.5 * e, pairs=6)
+    assert list(selector.get_support(indices=True)) == [0, 1, 2]
+    assert list(selector.frequencies_ >= selector.threshold_) == list(selector.get_support())
+    assert 0 < selector.expected_false_ <= 1
+
+
+@pytest.mark.parametrize("selector", [mg.FilterSelector(k=10), mg.FilterSelector(k=90)])
+@pytest.mark.parametrize("max_false", [0.3, 2])
+def test_false_picks_stay_within_the_bound(selector, max_false):
+    found, false = 0, 0
+    for seed in range(20):
+        X, e = draw(seed)
+        kept = stable(selector, X, X[:, :3].sum(axis=1) + e, max_false=max_false).get_support()
+        found, false = found + kept[:3].sum(), false + kept[3:].sum()
+    assert (found, false <= 20 * max_false) == (60, True)
+
+
+def test_a_looser_bound_lowers_the_threshold():
+    X, e = draw(0)
+    thresholds = [stable(mg.FilterSelector(k=5), X, e, max_false=m).threshold_ for m in (0.1, 1, 5)]
+    assert thresholds[0] > thresholds[1] > thresholds[2]
+
+
+def test_near_copies_pool_their_votes_and_one_is_kept():
+    X, e = draw(0)
+    y, X[:, :20] = X[:, 0] + X[:, 50] + e, X[:, :1] + 0.02 * X[:, 1:21]
+    selector = stable(mg.ForwardSelector(k=2), X, y)
+    assert (selector.get_support()[:20].sum(), selector.k_, selector.get_support()[50]) == (
+        1,
+        2,
+        True,
+    )
+    assert list(selector.frequencies_[:20]) == [1] * 20
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [mg.LassoSelector(), mg.TreeSelector(trees=10), mg.RFESelector(k=3), mg.PValueSelector()],
+    ids=lambda selector: type(selector).__name__,
+)
+def test_around_any_selector(table, selector):
+    labels = np.where(table.two > 0, "yes", "no")
+    assert list(stable(selector, table.X, labels, pairs=5).best_first()) == [1, 0]
+    assert not hasattr(selector, "ranking_")
+
+
+@pytest.mark.parametrize("groups", [None, np.repeat(np.arange(19), np.arange(1, 20))])
+def test_halves_are_complementary_and_keep_groups_whole(groups):
+    X, e = draw(0, rows=190, columns=3)
+    X[:, 0], fit = np.arange(190), mg.FilterSelector.fit
+    with patch.object(mg.FilterSelector, "fit", autospec=True, side_effect=fit) as spy:
+        mg.StabilitySelector(selector=mg.FilterSelector(), random_state=0).fit(X, e, groups)
+    halves = [call.args[1][:, 0].astype(int) for call in spy.call_args_list]
+    assert len({tuple(half) for half in halves}) == 30
+    for first, second in zip(halves[::2], halves[1::2], strict=True):
+        assert sorted([*first, *second]) == list(range(190))
+        assert groups is None or not set(groups[first]) & set(groups[second])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"max_false": 0}, "max_false"), ({"pairs": 1}, "pairs"), ({"selector": "lasso"}, "selector")],
+)
+def test_bad_settings(table, settings, message):
+    with pytest.raises(ValueError, match=message):
+        mg.StabilitySelector(**settings).fit(table.X, table.two)

@@ -18,6 +18,15 @@ from .base import clone
 Scorer = Callable[[Any, Array, Array], float]
 
 
+def task_of(estimator: Any, task: str) -> str:
+    """The task that was given or, if that is "auto", the one that this model is for."""
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise ValueError(f"estimator must be a model with a fit method, not {estimator!r}")
+    tags = getattr(estimator, "__sklearn_tags__", None)
+    kind = tags().estimator_type if tags and task == "auto" else ""
+    return {"classifier": "classification", "regressor": "regression"}.get(kind, task)
+
+
 def read_scorer(scoring: str | Scorer | None) -> Scorer:
     if scoring is None:
         return lambda model, X, y: model.score(X, y)

@@ -21,7 +21,8 @@ from .parallel import reporting
 from .resampling import Resampler
 from .selector import Selector
 
-_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
+_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
+_ROWS_FOR_R_SQUARED = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +41,9 @@ class ScorePath:
 
     @property
     def errors(self) -> Array:
-        """The standard error of each score."""
+        """The standard error of each score. One fold gives none, so NaN."""
+        if len(self.fold_scores) < 2:
+            return np.full(len(self.sizes), np.nan)
         return np.array([standard_error(each) for each in self.fold_scores.T])
 
     def __repr__(self) -> str:
@@ -75,11 +78,14 @@ def score_path(
     at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows;
     rows of the same group stay in the same fold. `random_state` defaults to the selector's.
     """
-    table, workers = Resampler.read(selector, X, y, groups), Workers(n_jobs, executor, progress)
+    table = Resampler.read(selector, X, y, groups, "auto", estimator)
+    workers = Workers(n_jobs, executor, progress)
     seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
     rng, counts = generator(seed), _read_sizes(sizes, table.X.shape[1])
     splits = read_splits(cv, table.X, table.target, groups, rng)
     read_scorer(scoring)  # To refuse a wrong one before any fit.
+    if not table.target.is_classification and scoring in (None, "r2"):
+        _require_room_for_r_squared(splits, table.target.values)
     task = partial(_score_fold, counts, estimator, scoring)
     with reporting(workers, verbose) as workers, workers.sharing(table) as runner:
         folds = runner.map("folds", task, zip(splits, seeds(rng, len(splits)), strict=True))
@@ -88,6 +94,16 @@ def score_path(
     if scoring is not None:
         metric = scoring if isinstance(scoring, str) else "score"
     return ScorePath(metric, np.array(counts), scores[:, :-1], kept, scores[:, -1])
+
+
+def _require_room_for_r_squared(splits: list[Split], y: Array) -> None:
+    for _, held in splits:
+        if len(held) < _ROWS_FOR_R_SQUARED or not np.ptp(y[held]):
+            raise ValueError(
+                f"R² needs {_ROWS_FOR_R_SQUARED} held-out rows whose targets differ, so "
+                f"{len(splits)} folds need at least {_ROWS_FOR_R_SQUARED * len(splits)} rows, and "
+                f"X has {len(y)}; use fewer folds, or a scoring such as 'neg_mean_squared_error'"
+            )
 
 
 def _read_sizes(sizes: Iterable[int] | None, columns: int) -> list[int]:

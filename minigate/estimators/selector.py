@@ -127,7 +127,8 @@ class Selector(Estimator):
         if not isinstance(part, frame_type):
             is_frame = hasattr(part, "columns")
             columns = [part[label].to_numpy() for label in part.columns] if is_frame else part.T
-            part = frame_type({str(at): column for at, column in enumerate(columns)})
+            cells = {str(at): column for at, column in enumerate(columns)}
+            part = frame_type(cells or np.empty((len(X), 0)))
         part.columns = list(self.get_feature_names_out())
         return part
 

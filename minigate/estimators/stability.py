@@ -8,8 +8,8 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
 from minigate.selection import Bars, Plan
-from minigate.selection.problem import prepare
-from minigate.selection.stability import tally
+from minigate.selection.preparation import prepare
+from minigate.selection.stability import shadow_count, shadows, tally
 from minigate.table import read_splits
 from minigate.work import seeds
 
@@ -53,7 +53,7 @@ class StabilitySelector(Selector, Parallel):
 
     selector: Selector | None = None
     max_false: float = 1.0
-    pairs: int = 15
+    pairs: int = 12
     random_state: Seed = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -67,14 +67,18 @@ class StabilitySelector(Selector, Parallel):
             raise ValueError(
                 f"stability selection needs at least {_FEWEST_ROWS} rows, but X has {len(matrix)}"
             )
+        if table.selector.k is not None:  # A share is of the real columns, not of their shadows.
+            table.selector.k = count_to_keep(table.selector.k, matrix.shape[1])
         cuts = [read_splits(2, matrix, target, groups, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
         with self._workers() as workers, workers.sharing(table) as runner:
             ballots = runner.map("halves", _ballot, zip(halves, seeds(rng, 2 * pairs), strict=True))
 
         problem, varying = prepare(matrix, target.values, target.task, _ROWS_FOR_COPIES, rng)
-        ballots = [np.searchsorted(varying, each[np.isin(each, varying)]) for each in ballots]
-        result = tally(problem, ballots, max_false)
+        extra = shadow_count(matrix.shape[1])
+        known = np.append(varying, matrix.shape[1] + np.arange(extra))
+        ballots = [np.searchsorted(known, each[np.isin(each, known)]) for each in ballots]
+        result = tally(problem, ballots, extra, max_false)
         self.frequencies_ = np.zeros(matrix.shape[1])
         self.frequencies_[varying] = result.frequencies
         self.threshold_, self.expected_false_ = result.threshold, result.bound
@@ -85,8 +89,13 @@ class StabilitySelector(Selector, Parallel):
         return _Voter() if self.selector is None else self.selector
 
     def _task(self) -> str:
-        return self._inner()._task() if self.task == "auto" else self.task
+        inner = self._inner()
+        return inner._task() if self.task == "auto" and isinstance(inner, Selector) else self.task
 
 
 def _ballot(table: Resampler, half: tuple[Array, int]) -> Array:
-    return table.fitted(*half).best_first()
+    """What the selector keeps of this half, with shadows after the columns."""
+    (rows, seed), X = half, table.X[half[0]]
+    groups = rows if table.groups is None else table.groups[rows].astype(str)
+    X = np.hstack([X, shadows(X, groups, np.random.default_rng(seed))])
+    return table.fitted(rows, seed, X).best_first()

@@ -7,7 +7,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.dossier import Testimony
+from minigate.selection.dossier import Role, Testimony
 from minigate.stats.filters import correlations, pearson
 from minigate.table import Target
 from minigate.table.text import format_table
@@ -22,7 +22,7 @@ class ColumnEvidence:
     position: int
     drop: float  # How far R² falls without this column, with the other kept ones in place.
     correlation: float  # With the target. For many classes, the largest size for any one.
-    role: str  # "alone", "together" (with `partners`), "crowd" or "noise".
+    role: Role
     partners: tuple[str, ...]
     stand_ins: tuple[str, ...]  # Dropped columns that are near copies of this one.
 
@@ -43,6 +43,9 @@ class Summary:
 
     def __iter__(self) -> Iterator[ColumnEvidence]:
         return iter(self.columns)
+
+    def __getitem__(self, rank: int) -> ColumnEvidence:
+        return self.columns[rank]
 
     def __len__(self) -> int:
         return len(self.columns)

@@ -21,7 +21,7 @@ from minigate.work import Workers
 
 from .base import Seed, shuffler
 from .built_in_models import LinearModel, LogisticModel
-from .own_model import EstimatorJudge, Scorer, read_scorer
+from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
 from .parallel import Parallel
 from .selector import Selector, without_constants
 
@@ -62,11 +62,7 @@ class _Wrapper(Selector, Parallel):
                 _REGRESSION_SCORERS, self.scoring
             )
             return "regression" if is_error and self.task == "auto" else self.task
-        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
-            raise ValueError(f"estimator must be a model with a fit method, not {self.estimator!r}")
-        tags = getattr(self.estimator, "__sklearn_tags__", None)
-        kind = tags().estimator_type if tags and self.task == "auto" else ""
-        return {"classifier": "classification", "regressor": "regression"}.get(kind, self.task)
+        return task_of(self.estimator, self.task)
 
     @property
     def _is_built_in(self) -> bool:

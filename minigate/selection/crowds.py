@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import expit
 
 from minigate.autograd import Array
 from minigate.stats.folds import Split, deal, standard_error
 
 from . import scans
 from .contest import Venue
+from .crowd_scores import scores_by_size, scores_of
 from .evidence import BEYOND_DOUBT, Evidence
-from .problem import Problem
 from .retrial import dependent
 
 _AS_GOOD = 0.01  # In accuracy or R².
@@ -28,8 +27,6 @@ _ROWS_FOR_ONE = 1000  # With fewer rows, the folds cannot show that a handful of
 _MOST_ROWS = 1100
 _HELD_OUT_ROWS = 400
 _FOLDS = 5
-_RIDGE = 0.3
-_SOFTNESS = 0.2  # As a share of the usual margin between classes.
 
 
 @dataclass(frozen=True)
@@ -92,7 +89,9 @@ class Crowd:
     def curve(self) -> _Curve:
         most = min(self.venue.problem.columns, 4 * self.venue.problem.rows, _MOST_COLUMNS)
         sizes = np.unique(np.geomspace(1, most, 2 + int(2.5 * math.log(most))).round().astype(int))
-        by_fold = np.array(self.venue.runner.map("sizes", partial(_by_size, sizes), self.splits))
+        by_fold = np.array(
+            self.venue.runner.map("sizes", partial(scores_by_size, sizes), self.splits)
+        )
         # At each size, the better of the two models counts.
         by_fold = by_fold[:, np.arange(len(sizes)), by_fold.mean(axis=0).argmax(axis=1)]
         scores, chance = by_fold.mean(axis=0), self._discounted(sizes[:0])
@@ -113,66 +112,8 @@ class Crowd:
             is_classes = problem.task.name == "classification"
             return 1 / max(2, problem.target.shape[1]) if is_classes else 0.0
         values = problem.values[columns]
-        score = np.mean([_scores(problem, values, split) for split in self.splits], axis=0).max()
+        score = np.mean([scores_of(problem, values, split) for split in self.splits], axis=0).max()
         # A column far beyond doubt would have been chosen on any rows.
         lucky = np.clip(2 - scans.joint_slopes(problem, columns) / BEYOND_DOUBT, 0, 1).sum()
         flattery = 2 * math.log(problem.columns / count) * lucky / problem.rows
         return float(score - max(1 - score, self.luck) * flattery)
-
-
-def _by_size(sizes: Array, problem: Problem, split: Split) -> Array:
-    """Recursive elimination by ridge regression, on the training rows alone."""
-    train, held = split
-    values, scores = problem.values[:, : len(train) + len(held)], []
-    target = problem.target[train] - problem.target[train].mean(axis=0)
-    weights = values[:, train] @ target
-    for size in sizes[::-1]:
-        values = values[np.argsort(-np.square(weights).sum(axis=1))[:size]]
-        weights = _ridge(values[:, train], target)
-        scores.append(_scores(problem, values, split, weights))
-    return np.array(scores[::-1])
-
-
-def _ridge(values: Array, target: Array) -> Array:
-    values = values - values.mean(axis=1, keepdims=True)
-    columns, rows = values.shape
-    penalty = np.eye(min(columns, rows), dtype=np.float32) * (0.05 * rows + columns)
-    if columns <= rows:
-        return np.asarray(np.linalg.solve(values @ values.T + penalty, values @ target))
-    return np.asarray(values @ np.linalg.solve(values.T @ values + penalty, target))
-
-
-def _scores(
-    problem: Problem, values: Array, split: Split, weights: Array | None = None
-) -> list[float]:
-    """Of ridge regression; and of the same with a bell-shaped kernel, which allows any curve."""
-    from scipy.linalg import cho_factor, cho_solve  # Here, since most fits need no LAPACK.
-
-    train, held = split
-    mean, seen = problem.target[train].mean(axis=0), values[:, train]
-    target = problem.target[train] - mean
-    weights = _ridge(seen, target) if weights is None else weights
-    straight = (values[:, held].T - seen.mean(axis=1)) @ weights
-
-    points = values[:, np.concatenate(split)] / np.float32(math.sqrt(len(values)))
-    squares, lines = np.square(points).sum(axis=0), points.T @ points[:, : len(train)]
-    kernel = np.exp(2 * lines - squares[:, None] - squares[: len(train)]) + lines
-    kernel[np.diag_indices(len(train))] += _RIDGE
-    factor = cho_factor(kernel[: len(train)].T, overwrite_a=True, check_finite=False)
-    curved = kernel[len(train) :] @ cho_solve(factor, target)
-    return [_merit(problem, mean + outputs, mean, held) for outputs in (straight, curved)]
-
-
-def _merit(problem: Problem, outputs: Array, mean: Array, held: Array) -> float:
-    """R², or about the accuracy."""
-    truth = problem.target[held]
-    if problem.task.name != "classification":
-        return float(1 - np.square(truth - outputs).mean() / problem.target.var())
-    if truth.shape[1] == 1:
-        outputs, truth, mean = (np.hstack([1 - each, each]) for each in (outputs, truth, mean))
-    # Every class counts alike, or a rare one would never be worth a column.
-    outputs = outputs / np.maximum(mean, 1 / problem.rows)
-    margins = (outputs * truth).sum(axis=1) - np.where(truth, -np.inf, outputs).max(axis=1)
-    # A row that is nearly right or nearly wrong counts in part, which steadies the accuracy.
-    right = expit(margins / (_SOFTNESS * np.abs(margins).mean() + 1e-9))
-    return float(np.average(right, weights=1 / (truth @ truth.sum(axis=0))))

@@ -6,8 +6,9 @@ from minigate.autograd import Array
 
 from . import scans
 from .contest import Contest, Venue
-from .evidence import PROVEN, nominees
+from .evidence import BEYOND_DOUBT, PROVEN, nominees
 from .problem import unique
+from .retrial import needless
 
 _FEW_WINNERS = 12
 _ROWS_FOR_LAYERS = 16  # For each kept column. With fewer, hidden layers learn the rows by heart.
@@ -26,7 +27,7 @@ class FixedSearch(Contest):
 
     @property
     def settled(self) -> bool:
-        return len(self.proven) == self.k or self.k == self.problem.columns
+        return len(self.proven) == self.k
 
     def run(self) -> None:
         plan = self.plan
@@ -57,11 +58,16 @@ class FixedSearch(Contest):
         self.k = size
 
     def beyond_noise(self, columns: Array) -> Array:
-        # Stricter than in the search, since this is the best surprise of all its scans.
-        is_proven = self.evidence.support(self.problem, columns) > PROVEN + 1.5
+        support = self.evidence.support(self.problem, columns)
         if self.crowded:
-            is_proven |= self.evidence.discoveries()[columns]
-        return np.asarray(columns[is_proven])
+            return np.asarray(columns[(support > PROVEN) | self.evidence.discoveries()[columns]])
+        # That is the best of many scans, so a close call gets the retrial that an unknown k has.
+        proven, close = (
+            columns[support > PROVEN],
+            columns[(support > PROVEN) & (support < BEYOND_DOUBT)],
+        )
+        credits = np.zeros(self.problem.columns)
+        return np.setdiff1d(proven, needless(self.finish, proven, close, credits, PROVEN))
 
     def challenge(self, rounds: int, insist: bool = False) -> None:
         """Hold finals for as long as a column that was left out explains part of the residual.

@@ -73,7 +73,7 @@ class Growth(Contest):
 
     def dig(self) -> bool:
         """The costly scans. The less of the target is explained, the more work they are worth."""
-        problem, members, bar = self.problem, self.members, self.bars.dug_up
+        problem, members = self.problem, self.members
         left = problem.share_of_target(self.residual)
         if left < 0.01 or self.k == problem.columns:
             return False
@@ -81,12 +81,12 @@ class Growth(Contest):
             return True
         promising, work = self.by_promise(), left * self.plan.deep_work
         surprises = scans.deep(self.venue.runner, self.residual, members, promising, work)
-        if self.admit(surprises[None], bar):
+        if self.admit_dug_up(surprises):
             return True
         if problem.task.name != "regression" or problem is not self.venue.problem:
             return False
         self.problem, surprises = self.spread_scan(self.residual, members)
-        if not (found := self.admit(surprises[None], bar)):
+        if not (found := self.admit_dug_up(surprises)):
             self.problem = problem
         return found
 
@@ -104,39 +104,47 @@ class Growth(Contest):
         squad = heat.kept[~self.barred[heat.kept]]
         team = proven_team(self.venue.problem, members, squad, self.bars.first)
         team = team[~self.barred[team]]
-        if len(team):
-            self.evidence.vouch_for(team)
-            self.seat(team, team)
-        return bool(len(team))
+        self.evidence.vouch_for(team)
+        return self.seat(team, None)
 
     def admit(self, surprises: Array, bar: float) -> bool:
-        """If these surprises prove new columns, hold a final with room for them, and say so."""
-        problem, best, is_quick = self.problem, surprises.max(axis=0), len(surprises) > 1
-        best[self.members], best[self.barred] = -np.inf, -np.inf
-        hopefuls = np.argsort(-best, kind="stable")[: np.sum(best > min(bar, _SUGGESTIVE))]
+        """If these quick scans prove new columns, hold a final with room for them, and say so."""
+        problem, best = self.problem, surprises.max(axis=0)
         # A surprise is about half of the rows' worth of residual that a column explains.
-        gains = 2 * surprises[0, hopefuls] / problem.rows * problem.share_of_target(self.residual)
-        is_copy = (problem.overlaps(hopefuls, self.members) > NEAR_COPY).any(axis=1)
-        hopefuls = hopefuls[~is_copy | ((gains > _COPY_GAIN) & is_quick)]
-        # Of related columns, one comes in at a time. The next scan shows if more are needed.
-        entrants = problem.without_copies(hopefuls, self.room, RELATED)
+        gains = 2 * surprises[0] / problem.rows * problem.share_of_target(self.residual)
+        entrants = self.candidates(best, min(bar, _SUGGESTIVE), may_be_copies=gains > _COPY_GAIN)
         is_proven = best[entrants] > bar
-        if is_quick and best.max() < BEYOND_DOUBT:  # Beside a sure column, the others can wait.
+        if best[entrants].max(initial=0) < BEYOND_DOUBT:  # Beside a sure one, others can wait.
             # Chance gives i columns a surprise above s about once in e^(i·s)·i! tables.
             # A product's factors share their surprise, so they do not count.
             place = np.cumsum(~is_proven)
             together = place * best[entrants] + gammaln(place + 1) - _TOGETHER
             is_proven |= (together > self.bars.first) & (surprises[:, entrants].argmax(axis=0) < 2)
-        entrants = entrants[: np.flatnonzero(is_proven).max(initial=-1) + 1]
-        if len(entrants):
-            self.evidence.note(surprises)
-            self.is_exempt[entrants] = not is_quick
-            self.seat(entrants, nominees(problem, surprises, len(entrants) + self.k))
-        return bool(len(entrants))
+        return self.seat(entrants[: np.flatnonzero(is_proven).max(initial=-1) + 1], surprises)
 
-    def seat(self, entrants: Array, rivals: Array) -> None:
+    def admit_dug_up(self, surprises: Array) -> bool:
+        entrants = self.candidates(surprises, self.bars.dug_up, np.zeros(len(surprises), bool))
+        self.is_exempt[entrants] = True
+        return self.seat(entrants, surprises[None])
+
+    def candidates(self, best: Array, least: float, may_be_copies: Array) -> Array:
+        """Of related columns, one comes in at a time. The next scan shows if more are needed."""
+        is_open = (best > least) & ~self.barred
+        is_open[self.members] = False
+        order = np.argsort(-best, kind="stable")
+        order = order[is_open[order]]
+        is_copy = (self.problem.overlaps(order, self.members) > NEAR_COPY).any(axis=1)
+        order = order[~is_copy | may_be_copies[order]]
+        return self.problem.without_copies(order, self.room, RELATED)
+
+    def seat(self, entrants: Array, surprises: Array | None) -> bool:
         """A proven column keeps its seat, unless it loses a final to a column that is like it."""
-        problem, claims = self.problem, unique(self.members, entrants)
+        if not len(entrants):
+            return False
+        problem, claims, rivals = self.problem, unique(self.members, entrants), entrants
+        if surprises is not None:
+            self.evidence.note(surprises)
+            rivals = nominees(problem, surprises, len(claims))
         self.settle(claims)
         self.final(claims, rivals[~self.barred[rivals]])
         for winner in np.setdiff1d(self.finish.winners, [*claims, *np.flatnonzero(self.barred)]):
@@ -147,38 +155,43 @@ class Growth(Contest):
                 claims[likeness.argmax()] = winner
         self.settle(claims)
         suspects = dependent(problem, claims)
-        self.retry(suspects[self.evidence.best[suspects] > BEYOND_DOUBT])
+        self.hold_retrial(suspects[self.evidence.best[suspects] > BEYOND_DOUBT], slack=0.25)
         self.residual = self.finish.residual(self.members)
+        return True
 
     def conclude(self) -> None:
         """Retry each member now that the rest are known, and rank the columns that were left."""
         if self.k:
             suspects = self.members[~self.is_exempt[self.members]]
-            self.settle(exchanged(self.finish, self.members, suspects))
+            stakes = np.zeros(self.problem.columns)
+            stakes[self.finish.winners] = self.finish.stakes
+            members = self.members[np.argsort(-stakes[self.members], kind="stable")]
+            self.settle(exchanged(self.finish, members, suspects))
             self.barred[self.members] = False
             suspects = self.members[~self.is_exempt[self.members]]
-            self.retry(np.setdiff1d(suspects, self.finish.indispensable))
-            stakes = dict(zip(self.finish.winners, self.finish.stakes, strict=True))
-            self.settle(self.members[np.argsort([-stakes.get(each, 0) for each in self.members])])
+            self.hold_retrial(np.setdiff1d(suspects, self.finish.indispensable), slack=np.inf)
         others = self.by_promise()
         self.ranking = unique(self.members, self.evidence.proves(others), others)
 
-    def retry(self, suspects: Array) -> None:
-        """Dismiss the suspects that add nothing, unless the network then does far worse."""
+    def hold_retrial(self, suspects: Array, slack: float) -> None:
+        """Dismiss the suspects that add nothing, unless the network then does far worse.
+
+        It is trained again only if it leaned on those that are gone by `slack` times its error.
+        """
         members, before = self.members, self.finish
         dismissed = needless(before, members, suspects, self.credits, self.bars.retrial)
         self.settle(members[~np.isin(members, dismissed)])
-        if not self.k or np.isin(before.winners, self.members).all():
-            self.barred[dismissed] = True
-            return
-        self.final(self.members)
-        # The scans of a retrial miss some effects that a network sees.
-        loss = np.inf if self.finish is before else self.error - before.errors[0]
-        if loss > _MISSED + _ROWS_BY_HEART / self.problem.rows and len(dismissed):
-            self.finish, self.is_exempt[dismissed] = before, True
-            self.settle(members)
-        else:
-            self.barred[dismissed] = True
+        allowed = _MISSED + _ROWS_BY_HEART / self.problem.rows
+        leaned_on = before.stakes[~np.isin(before.winners, self.members)].sum()
+        if self.k and leaned_on > min(allowed, slack * before.errors[0]):
+            self.final(self.members)
+            # The scans of a retrial miss some effects that a network sees.
+            is_worse = self.finish is before or self.error > before.errors[0] + allowed
+            if is_worse and len(dismissed):
+                self.finish, self.is_exempt[dismissed] = before, True
+                self.settle(members)
+                return
+        self.barred[dismissed] = True
 
     def settle(self, members: Array) -> None:
         self.members, self.k, self.ranking = members, len(members), unique(members, self.ranking)

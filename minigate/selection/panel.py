@@ -37,6 +37,8 @@ class Panel:
             weights = model.weights[0].data.reshape(*inputs.shape[1:], -1)
             whole = np.tensordot(inputs[held], weights, 2) + model.biases[0].data
             self.folds.append((model, weights, inputs[held], whole))
+        self.whole_error = self.error([])
+        self.drops = np.array([self.error([at]) - self.whole_error for at in columns.tolist()])
 
     def outputs(self, without: list[int]) -> Array:
         """For the first rows of the problem."""
@@ -44,11 +46,16 @@ class Panel:
         for model, weights, inputs, whole in self.folds:
             absent = sum(weights[at, -1] - inputs[:, at] @ weights[at] for at in without)
             outputs.append(model.after_first(constant(whole + absent)).data)
+        if self.problem.task.name == "survival":  # Each network's risks have a level of their own.
+            outputs = [each - each.mean() for each in outputs]
         return np.concatenate(outputs)
 
     def error(self, without: list[int]) -> float:
         """The share of the target that is left unexplained."""
-        return self.problem.error(self.outputs(without))
+        outputs = self.outputs(without)
+        # The partial likelihood punishes overconfidence so hard that any loss would look a gain.
+        scales = (1, 0.7, 0.5, 0.35) if self.problem.task.name == "survival" else (1,)
+        return min(self.problem.error(outputs * scale) for scale in scales)
 
 
 def _trained(

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from .evidence import PROVEN
+
 _ROWS_FOR_CURVES = 25  # For each kept column. With fewer, curves learn the rows by heart.
 _ROWS_AT_FULL_DECAY = 300  # Weight decay falls as 1 / rows.
 
@@ -35,7 +37,7 @@ class Bars:
 
     first: float = 5.5
     next: float = 3.0  # Once a table is known to hold signal, one more column is no great claim.
-    retrial: float = 4.5
+    retrial: float = PROVEN
     dug_up: float = 6.5  # Digging takes several scans, and its finds are not retried.
     rounds: int = 6  # The most times that columns are admitted.
     allows_crowds: bool = True  # Whether unproven columns may be kept, if they predict better.

@@ -7,14 +7,11 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.correlated import NEAR_COPY
-from minigate.nn.survival import explained_risk, martingale_residuals, ranked_times
-from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
-from minigate.stats.columns import sample_rows
+from minigate.nn.survival import explained_risk, martingale_residuals
+from minigate.nn.tasks import Task
 from minigate.stats.ranks import blocks
 
-from .scaling import describe, waves
-
-_FEW_EVENTS = 1000
+from .scaling import waves
 
 
 @dataclass(frozen=True)
@@ -141,39 +138,3 @@ def unexplained(target: Array, *predictors: Array) -> Array:
     basis = np.hstack([*predictors, np.ones((rows, 1))])[:, -(rows // 2) :]
     gram = basis.T @ basis + 1e-6 * rows * np.eye(basis.shape[1])
     return np.asarray(target - basis @ np.linalg.solve(gram, basis.T @ target), np.float32)
-
-
-def prepare(
-    X: Array, y: Array, task_name: str, max_rows: int, rng: np.random.Generator
-) -> tuple[Problem, Array]:
-    """Return the problem, and the positions in X of its columns: those that are not constant."""
-    rows = sample_rows(
-        _survival_strata(y, max_rows) if task_name == "survival" else y, max_rows, rng
-    )
-    y, shape = y[rows], (X.shape[1], len(rows))
-    values, ranks = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    order = np.empty(shape, np.min_scalar_type(len(rows)))
-    for block in blocks(*shape):
-        values[block], ranks[block], order[block] = describe(X[rows, block].T)
-    varying = np.flatnonzero(np.ptp(ranks, axis=1))
-    if len(varying) < X.shape[1]:
-        values, ranks, order = values[varying], ranks[varying], order[varying]
-
-    columns = values, ranks, order
-    weights: Array = np.ones(len(y))
-    if task_name == "survival":
-        times = ranked_times(y).astype(np.float32)
-        target = martingale_residuals(np.zeros((len(y), 1), np.float32), times)
-        return SurvivalProblem(*columns, target, weights, SURVIVAL, times), varying
-    if task_name == "classification":
-        task, target = class_targets(y, outputs_for(y.max() + 1))
-        weights = np.bincount(y)[y] ** -0.5
-    else:
-        task, target = REGRESSION, describe(y[None])[0].T
-    return Problem(*columns, target.astype(np.float32), weights / weights.mean(), task), varying
-
-
-def _survival_strata(y: Array, most: int) -> Array:
-    """Events are favoured only if few would be drawn: that flatters columns tied to censoring."""
-    event = y[:, 1]
-    return np.asarray(event * (event.mean() * most < _FEW_EVENTS))

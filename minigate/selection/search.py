@@ -18,7 +18,7 @@ from .dossier import Dossier, Outcome
 from .fixed import FixedSearch
 from .growth import Growth
 from .plan import Plan
-from .problem import prepare
+from .preparation import prepare
 
 
 @dataclass(frozen=True)

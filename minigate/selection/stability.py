@@ -1,5 +1,6 @@
 """Stability selection: how often half of the rows choose each column, and how often is enough."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,84 +13,84 @@ from minigate.stats.tails import vote_tails
 
 from .problem import Problem
 
-_FIRST_SHARE = 0.2  # Of the bound.
 _SAMPLED = 300  # Columns, to estimate how many are not near copies.
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Near copies share their votes. The one that got the most speaks for them."""
-
-    frequencies: Array  # For each column.
-    ranking: Array  # Those that speak for a set come first.
+    frequencies: Array  # For each column, with its near copies.
+    ranking: Array
     kept: int
     threshold: float
     bound: float  # On the expected number of false picks.
 
 
-def tally(problem: Problem, ballots: Sequence[Array], max_false: float) -> Tally:
-    """Each ballot lists what one half-sample kept, best first. They come in complementary pairs."""
-    field, own_votes = _distinct(problem), _votes(ballots, problem.columns)
-    speaker = _speakers(problem, own_votes)
-    ballots = [np.array(list(dict.fromkeys(speaker[ballot])), np.intp) for ballot in ballots]
-
-    # The bound takes every vote for one that a useless column might have had. So the columns that
-    # pass a far stricter bound are set aside first, and the rest are counted without them.
-    votes, needed, strict = _count(ballots, problem.columns, field, _FIRST_SHARE * max_false)
-    is_sure, rest = votes >= needed, field - np.count_nonzero(votes >= needed)
-    shorter = [ballot[~is_sure[ballot]] for ballot in ballots]
-    votes, then_needed, bound = _count(shorter, problem.columns, max(rest, 1), max_false - strict)
-    votes[is_sure] = _votes(ballots, problem.columns)[is_sure]
-    is_kept = is_sure | (votes >= then_needed)
-    # Of columns with equal votes, the one that stood higher on its ballots comes first.
-    places = np.concatenate([np.arange(1, len(ballot) + 1) for ballot in ballots])
-    points = np.bincount(np.concatenate(ballots), 1 / places, problem.columns)
-    return Tally(
-        frequencies=votes[speaker] / len(ballots),
-        ranking=np.lexsort([-points, -votes, ~is_kept]),
-        kept=int(is_kept.sum()),
-        threshold=min(needed, then_needed) / len(ballots),
-        bound=strict + bound,
-    )
+def shadow_count(columns: int) -> int:
+    return min(max(columns // 4, 8), 60)
 
 
-def _count(
-    ballots: Sequence[Array], columns: int, field: float, max_false: float
-) -> tuple[Array, int, float]:
-    """Each column's votes, how many are needed, and the bound on false picks at that number."""
-    pairs = len(ballots) // 2
+def shadows(X: Array, groups: Array, rng: np.random.Generator) -> Array:
+    """Columns that are surely useless: some of X's, with whole groups of rows in another order."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    columns = np.resize(rng.permutation(X.shape[1]), shadow_count(X.shape[1]))
+    shuffled = np.empty((len(X), len(columns)), X.dtype)
+    for at, column in enumerate(columns):
+        source, place = (np.argsort(rng.permutation(codes.max() + 1)[codes]) for _ in range(2))
+        shuffled[place, at] = X[source, column]
+    return shuffled
+
+
+def tally(problem: Problem, ballots: Sequence[Array], shadows: int, max_false: float) -> Tally:
+    """Each ballot lists what one half kept, best first. Shadows are numbered after the columns."""
+    columns, halves, field = problem.columns, len(ballots), _distinct(problem)
+    leader = np.append(_leaders(problem, ballots), columns + np.arange(shadows))
+    pooled = [np.array(list(dict.fromkeys(leader[ballot])), np.intp) for ballot in ballots]
+
+    def votes_within(longest: int) -> Array:
+        return _count([ballot[:longest] for ballot in pooled], len(leader))
 
     def bounds(longest: int) -> Array:
-        mean = sum(len(ballot[:longest]) for ballot in ballots) / len(ballots)
-        # At least one vote for each ballot, or on pure noise a single vote would be enough.
-        return field * vote_tails(min(max(mean, 1) / field, 1), pairs)
+        """A useless column is chosen no more than the average one, nor than a shadow may be."""
+        votes = votes_within(longest)
+        average = max(votes.sum() / halves, 1) / (field + shadows)
+        shadow = (math.sqrt(votes[columns:].sum() + 1) + 1) ** 2 / (halves * shadows)
+        return field * vote_tails(min(average, shadow, 1), halves // 2)
 
     # With ballots too long, not even nine votes in ten would meet the bound. Cut them short.
-    lengths, most_votes = range(1, max(map(len, ballots)) + 1), int(1.8 * pairs)
-    longest = max(
-        1, bisect_left(lengths, True, key=lambda n: bool(bounds(n)[most_votes] > max_false))
-    )
-    expected = np.append(bounds(longest), 0)
+    lengths, most = range(1, max(map(len, pooled)) + 1), int(0.9 * halves)
+    longest = max(1, bisect_left(lengths, True, key=lambda n: bool(bounds(n)[most] > max_false)))
+    votes, expected = votes_within(longest)[:columns], np.append(bounds(longest), 0)
     needed = max(1, int(np.argmax(expected <= max_false)))
-    votes = _votes([ballot[:longest] for ballot in ballots], columns)
-    return votes, needed, float(expected[needed])
+
+    # A near copy that is mostly chosen beside its leader is no mere substitute for it.
+    beside = _count([b[np.isin(leader[b], b)] for b in ballots], len(leader))[:columns]
+    shared = votes[leader[:columns]]
+    is_kept = (votes >= needed) | ((shared >= needed) & (beside >= max(needed, halves / 2)))
+    # Of columns with equal votes, the one that stood higher on its ballots comes first.
+    places = np.concatenate([np.arange(1, len(ballot) + 1) for ballot in ballots])
+    points = np.bincount(np.concatenate(ballots), 1 / places, len(leader))[:columns]
+    ranking = np.lexsort([-points, -np.where(is_kept, shared, votes), ~is_kept])
+    return Tally(
+        shared / halves, ranking, int(is_kept.sum()), needed / halves, float(expected[needed])
+    )
 
 
-def _votes(ballots: Sequence[Array], columns: int) -> Array:
+def _count(ballots: Sequence[Array], columns: int) -> Array:
     return np.bincount(np.concatenate(ballots), minlength=columns)
 
 
-def _speakers(problem: Problem, votes: Array) -> Array:
+def _leaders(problem: Problem, ballots: Sequence[Array]) -> Array:
     """For each column, the near copy with the most votes: as a rule, itself."""
-    speaker = np.arange(problem.columns)
+    leader, votes = np.arange(problem.columns), _count(ballots, problem.columns)[: problem.columns]
     voted = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
     for column in problem.without_copies(voted, len(voted))[::-1]:
-        speaker[problem.overlaps(slice(None), column[None])[:, 0] > NEAR_COPY] = column
-    return speaker
+        leader[problem.overlaps(slice(None), column[None])[:, 0] > NEAR_COPY] = column
+    return leader
 
 
 def _distinct(problem: Problem) -> float:
     """The number of columns, with each set of near copies counted once."""
-    sample = np.unique(np.linspace(0, problem.columns - 1, _SAMPLED).astype(np.intp))
+    sample = np.unique(np.linspace(0, problem.columns, _SAMPLED, endpoint=False).astype(np.intp))
+    sample = sample[: problem.columns]
     copies = (problem.overlaps(slice(None), sample) > NEAR_COPY).sum(axis=0)
-    return float(problem.columns * np.mean(1 / copies))
+    return float(problem.columns * np.sum(1 / copies) / max(len(sample), 1))

@@ -60,7 +60,7 @@ class Cluster(Pool):
         raise RuntimeError(f"the cluster lost the table, or cancelled the tasks, {_SCATTERS} times")
 
 
-class OwnProcesses(Pool):
+class OwnProcesses:
     """Each gets the shared data once, and uses one BLAS thread."""
 
     def __init__(self, count: int, shared: object):

@@ -1,6 +1,7 @@
 """One function, `Runner.map`, runs tasks here, on local cores or on an executor."""
 
 import os
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 if TYPE_CHECKING:
-    from .pools import Pool
+    from .pools import OwnProcesses, Pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -61,6 +62,9 @@ class Workers:
 
     def processes(self) -> int:
         """Never more than there are cores. As in scikit-learn, -1 is all, and -2 all but one."""
+        multiprocessing = sys.modules.get("multiprocessing")
+        if multiprocessing and multiprocessing.current_process().daemon:
+            return 1  # A pool's worker may start no processes of its own.
         affinity = getattr(os, "sched_getaffinity", None)
         cores, wanted = len(affinity(0)) if affinity else os.cpu_count() or 1, self.n_jobs or 1
         return min(wanted, cores) if wanted > 0 else max(1, cores + 1 + wanted)
@@ -76,7 +80,7 @@ class Runner:
     def __init__(self, workers: Workers, shared: object, cleanup: ExitStack):
         self._workers, self._shared, self._cleanup = workers, shared, cleanup
         self.is_serial = workers.executor is None and workers.processes() == 1
-        self._pool: Pool | None = None
+        self._pool: Pool | OwnProcesses | None = None
         self._steps: Counter[str] = Counter()
         if workers.executor is None and not self.is_serial and not find_spec("threadpoolctl"):
             self.is_serial = True  # Each worker would start a BLAS thread for every core.
@@ -109,7 +113,7 @@ class Runner:
         if stage and self._workers.progress:
             self._workers.progress(Progress(stage, done, total))
 
-    def _opened(self) -> "Pool":
+    def _opened(self) -> "Pool | OwnProcesses":
         from . import pools  # Here, since most fits need no multiprocessing.
 
         if self._pool is None:

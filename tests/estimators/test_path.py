@@ -56,6 +56,13 @@ def test_time_order_does_not_leak():
     assert score_path(FilterSelector(), X, y, cv=TimeSeriesSplit(3), **options).scores[1] < 0
 
 
+def test_the_estimator_settles_the_task(table):
+    split = [(np.arange(100), np.arange(100, 200))]
+    y = np.digitize(table.two, [-3, -1, 1, 3])
+    path = score_path(FilterSelector(), table.X, y, estimator=LinearRegression(), cv=split)
+    assert (path.metric, np.isnan(path.errors).all()) == ("R²", True)
+
+
 def test_survival(table):
     y = np.column_stack([np.exp(table.X[:, 1] + table.e / 2), table.X[:, 5] < 1])
     path = score_path(GateSelector(task="survival", random_state=0), table.X, y, sizes=[1], cv=2)
@@ -68,6 +75,8 @@ def test_survival(table):
         ({"sizes": [7]}, "7, but X has only 6"),
         ({"sizes": 3}, "must list"),
         ({"cv": 201}, "at least 201 rows"),
+        ({"cv": 100}, "100 folds need at least 300 rows"),
+        ({"estimator": LinearRegression}, "estimator must be"),
         ({"groups": [1, 2]}, "groups has shape"),
         ({"selector": LinearRegression()}, "one of minigate's"),
     ],

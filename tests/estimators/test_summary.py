@@ -96,3 +96,12 @@ def test_it_needs_a_fit_at_that_size(table):
         GateSelector().summary()
     with pytest.raises(ValueError, match="fit with k=4"):
         GateSelector(k=2).fit(table.X, table.two).resized(4).summary()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_strong_column_is_no_partner_of_faint_ones(seed):
+    a, b, c, d, e, f, g, noise = (X := np.random.default_rng(seed).standard_normal((8, 1000)))
+    y = 10 * a + 0.5 * b + 0.5 * c * d + np.sign(e * f * g) * 2 + 0.1 * noise
+    partners = {name: set(each.partners) for name, each in by_name(X[:7].T, y, k=7).items()}
+    assert [partners[f"x{at}"] for at in range(4)] == [set(), set(), {"x3"}, {"x2"}]
+    assert partners["x4"] <= {"x5", "x6"}

@@ -93,3 +93,18 @@ def test_models_need_no_k_and_fall_back_on_the_mean(table):
     assert model.k_ == 0
     assert model.predict_proba(table.X)[:, 1] == pytest.approx(np.mean(table.e > 1))
     assert not hasattr(model.resized(2), "predict")
+
+
+def test_rows_that_were_pasted_in_again_prove_nothing():
+    X, y = np.split(np.random.default_rng(500).standard_normal((150, 51)).repeat(3, 0), [50], 1)
+    assert chosen(X, y) == chosen(X > 0, y > 0) == []
+
+
+def test_rows_that_are_equal_by_chance_all_count():
+    X = np.random.default_rng(500).integers(2, size=(600, 4))
+    assert chosen(X, X[:, 0] ^ X[:, 1]) == [0, 1]
+
+
+def test_an_empty_selection_keeps_its_rows_in_a_frame(table):
+    selector = GateSelector(random_state=0).set_output(transform="pandas")
+    assert selector.fit_transform(table.X, table.e).shape == (200, 0)

@@ -5,7 +5,7 @@ from scipy.stats import chi2
 
 from minigate.selection import scans
 from minigate.selection.evidence import PROVEN
-from minigate.selection.problem import prepare
+from minigate.selection.preparation import prepare
 from minigate.selection.surprise import surprise
 
 NONE = np.arange(0)

@@ -95,7 +95,7 @@ def test_halves_are_complementary_and_keep_groups_whole(groups):
     with patch.object(mg.FilterSelector, "fit", autospec=True, side_effect=fit) as spy:
         mg.StabilitySelector(selector=mg.FilterSelector(), random_state=0).fit(X, e, groups)
     halves = [call.args[1][:, 0].astype(int) for call in spy.call_args_list]
-    assert len({tuple(half) for half in halves}) == 30
+    assert len({tuple(half) for half in halves}) == 24
     for first, second in zip(halves[::2], halves[1::2], strict=True):
         assert sorted([*first, *second]) == list(range(190))
         assert groups is None or not set(groups[first]) & set(groups[second])
@@ -108,3 +108,27 @@ def test_halves_are_complementary_and_keep_groups_whole(groups):
 def test_bad_settings(table, settings, message):
     with pytest.raises(ValueError, match=message):
         mg.StabilitySelector(**settings).fit(table.X, table.two)
+
+
+@pytest.mark.parametrize(("useful", "columns"), [(3, 3), (10, 12), (30, 100)])
+def test_a_narrow_table_or_many_useful_columns_lose_none(useful, columns):
+    X, e = draw(0, rows=500, columns=columns)
+    selector = stable(mg.ForwardSelector(), X, X[:, :useful].sum(axis=1) + 0.5 * e, pairs=8)
+    assert list(selector.get_support(indices=True)) == list(range(useful))
+    assert list(selector.frequencies_[:useful]) == [1] * useful
+
+
+def test_near_copies_that_are_needed_together_both_stay():
+    X, e = draw(0, columns=10)
+    X[:, 1] = X[:, 0] + 0.2 * X[:, 1]
+    selector = stable(mg.BackwardSelector(), X, X[:, 0] - X[:, 1] + 0.02 * e, pairs=5)
+    assert list(selector.get_support(indices=True)) == [0, 1]
+
+
+def test_a_constant_table_keeps_nothing(table):
+    assert stable(mg.FilterSelector(), np.ones((200, 3)), table.e).k_ == 0
+
+
+def test_an_error_says_that_it_came_from_a_half(table):
+    with pytest.raises(ValueError, match=r"on 100 of the 200 rows.*one class only"):
+        stable(mg.FilterSelector(), table.X, np.arange(200) == 0)

@@ -7,7 +7,7 @@ import survival
 
 from minigate import GateSelector
 from minigate.cli import main
-from minigate.selection.problem import prepare
+from minigate.selection.preparation import prepare
 
 
 def kept(X, y, k):

@@ -97,6 +97,11 @@ def test_processes_that_start_afresh_give_the_same_bits():
             assert_array_equal(JOBS[job](executor=processes), in_one_process(job))
 
 
+def test_a_pools_worker_starts_no_processes(two_cores):
+    with patch.dict(multiprocessing.current_process()._config, daemon=True):
+        assert Workers(n_jobs=2).processes() == 1
+
+
 def blas_threads(*_):
     return {library["num_threads"] for library in threadpool_info()}
 

@@ -87,12 +87,15 @@ def noise(_):
 def real(options):
     suites, rows = real_suites(options.tables), []
     for name, make in (suites["six real"] | suites["unseen real"]).items():
+        if options.names and name not in options.names:
+            continue
         runs = []
         for split in range(options.splits):
             case = make(split)
             fitted, seconds = timed(GateSelector(random_state=split).fit, case.X, case.y)
             sizes = sorted({min(size, case.X.shape[1]) for size in SIZES})
-            scores = [case.score(fitted.best_first(size)) for size in [None, *sizes]]
+            scores = [case.score(fitted.best_first(size)) for size in [fitted.k_ or 1, *sizes]]
+            scores[0] = scores[0] if fitted.k_ else np.bincount(case.y).max() / len(case.y)
             runs.append([fitted.k_, seconds, *scores])
         kept, seconds, own, *path = np.mean(runs, axis=0)
         theirs = f"{timed(boruta, case.X, case.y, 0)[1]:.1f}"
@@ -110,6 +113,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--seeds", type=int, default=10, help="minigate's, on planted problems")
     parser.add_argument("--splits", type=int, default=5, help="of real tables")
+    parser.add_argument("--names", nargs="+", help="the real tables to run; by default all")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in options.only:

@@ -24,6 +24,7 @@ _FEW = 12  # So many proven columns are kept even if fewer would predict about a
 _ALIKE = 1.3  # The ratio of two sizes that the folds cannot tell apart.
 _MOST_COLUMNS = 1000
 _ROWS_FOR_ONE = 1000  # With fewer rows, the folds cannot show that a handful of columns is enough.
+_SHORT = 100  # Rows.
 _MOST_ROWS = 1100
 _HELD_OUT_ROWS = 400
 _FOLDS = 5
@@ -37,13 +38,13 @@ class _Curve:
 
 
 class Crowd:
-    """Nothing is fitted unless many columns look useful alone."""
+    """Nothing is fitted unless many columns look useful alone, or the table is very short."""
 
     def __init__(self, venue: Venue):
         self.venue, self.evidence = venue, Evidence(venue.opening)
-        self.luck = 0.5 / math.sqrt(
-            min(venue.problem.rows, _MOST_ROWS)
-        )  # Of an accuracy of a half.
+        rows, outputs = venue.problem.target.shape
+        self.chance = 1 / max(2, outputs) if venue.problem.task.name == "classification" else 0.0
+        self.luck = 0.5 / math.sqrt(min(rows, _MOST_ROWS))  # The scatter of an accuracy of a half.
 
     def outgrows(self, proven: Array) -> bool:
         """Whether it is already plain that proving more columns would not settle the size."""
@@ -56,14 +57,19 @@ class Crowd:
     def size_beside(self, proven: Array) -> int | None:
         """The number of columns to keep, or None if the proven ones are the better answer."""
         k = len(proven)
-        if not self._is_crowded(max(1, 0.75 * k)):
+        # In a very short table the scans see no crowd even if there is one, and folds are cheap.
+        is_blind = (
+            k <= 2 and self.venue.problem.rows < _SHORT and self.venue.plan.bars.allows_crowds
+        )
+        is_crowded = self._is_crowded(max(1, 0.75 * k))
+        if not (is_crowded or (is_blind and self.curve.best > self.chance + 3.5 * self.luck)):
             return None
         curve, lead = self.curve, self.curve.best - self._discounted(proven)
         doubt = 2 * self.luck * math.sqrt(max(curve.best, 0) * max(1 - curve.best, 0))
         if curve.enough > _ALIKE * k and lead > max(1.5 * curve.tolerance, doubt / 2):
             return curve.enough
         if k > _FEW and lead > -curve.tolerance:
-            return curve.enough if curve.enough < k / _ALIKE else k
+            return max(curve.enough, _FEW) if curve.enough < k / _ALIKE else k
         return None
 
     def may_replace(self, proven: Array) -> bool:
@@ -94,8 +100,8 @@ class Crowd:
         )
         # At each size, the better of the two models counts.
         by_fold = by_fold[:, np.arange(len(sizes)), by_fold.mean(axis=0).argmax(axis=1)]
-        scores, chance = by_fold.mean(axis=0), self._discounted(sizes[:0])
-        gains = by_fold[:, scores.argmax()] - chance
+        scores = by_fold.mean(axis=0)
+        gains = by_fold[:, scores.argmax()] - self.chance
         tolerance = min(_AS_GOOD, 3 * _AS_GOOD * max(gains.mean(), 0))  # Less for a faint signal.
         first = int(np.argmax(scores >= scores.max() - tolerance))
         around = slice(max(first - 1, 0), first + 1)
@@ -109,8 +115,7 @@ class Crowd:
         """The score of columns that were chosen on all rows, less what that flatters them by."""
         problem, count = self.venue.problem, len(columns)
         if not count:
-            is_classes = problem.task.name == "classification"
-            return 1 / max(2, problem.target.shape[1]) if is_classes else 0.0
+            return self.chance
         values = problem.values[columns]
         score = np.mean([scores_of(problem, values, split) for split in self.splits], axis=0).max()
         # A column far beyond doubt would have been chosen on any rows.

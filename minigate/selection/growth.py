@@ -33,9 +33,7 @@ class Growth(Contest):
         self.residual = self.problem.target  # What they leave.
         self.barred = np.zeros(columns, bool)  # Those that failed a retrial.
         self.was_unseated = np.zeros(columns, bool)  # If proven again, they keep their seat.
-        self.is_exempt = np.zeros(
-            columns, bool
-        )  # From the last retrial, which could not see their worth.
+        self.is_exempt = np.zeros(columns, bool)  # A retrial could not see their worth.
         # A slope that is proven alone was not the luckiest of all columns, only of those like it.
         is_sure = self.evidence.alone > BEYOND_DOUBT
         self.credits = is_sure * np.log(columns / max(1, is_sure.sum()))

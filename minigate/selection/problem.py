@@ -68,7 +68,7 @@ class Problem:
         return min(1.0, self.share_of_target(self.additive_residual(columns)) / (1 - by_chance))
 
     def _bends(self, columns: Array) -> int:
-        return min(3, self.rows // (15 * len(columns)))
+        return min(3, self.rows // (15 * max(len(columns), 1)))
 
     def take(self, columns: Array) -> Self:
         """The same target, with these columns only."""

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 from minigate import GateClassifier, GateRegressor, GateSelector
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import CorrelatedGate
+from minigate.selection.preparation import prepare
 
 RECIPES = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
 # One for each way in which a column comes in, or is sent away.
@@ -108,3 +109,15 @@ def test_rows_that_are_equal_by_chance_all_count():
 def test_an_empty_selection_keeps_its_rows_in_a_frame(table):
     selector = GateSelector(random_state=0).set_output(transform="pandas")
     assert selector.fit_transform(table.X, table.e).shape == (200, 0)
+
+
+def test_a_crowd_is_found_in_a_table_too_short_for_the_scans():
+    rng = np.random.default_rng(500)
+    y = np.arange(30) % 5
+    X = rng.standard_normal((30, 120)) + 0.6 * rng.standard_normal((5, 120))[y]
+    assert len(chosen(X, y)) > 10
+
+
+def test_no_columns_explain_nothing(table):
+    problem, _ = prepare(table.X, table.two, "regression", 1000, np.random.default_rng(0))
+    assert problem.noise_share(np.arange(0)) == pytest.approx(1)

@@ -57,12 +57,7 @@ class Crowd:
     def size_beside(self, proven: Array) -> int | None:
         """The number of columns to keep, or None if the proven ones are the better answer."""
         k = len(proven)
-        # In a very short table the scans see no crowd even if there is one, and folds are cheap.
-        is_blind = (
-            k <= 2 and self.venue.problem.rows < _SHORT and self.venue.plan.bars.allows_crowds
-        )
-        is_crowded = self._is_crowded(max(1, 0.75 * k))
-        if not (is_crowded or (is_blind and self.curve.best > self.chance + 3.5 * self.luck)):
+        if not (self._is_crowded(max(1, 0.75 * k)) or self._is_hidden_from_scans(proven)):
             return None
         curve, lead = self.curve, self.curve.best - self._discounted(proven)
         doubt = 2 * self.luck * math.sqrt(max(curve.best, 0) * max(1 - curve.best, 0))
@@ -83,6 +78,14 @@ class Crowd:
 
     def _is_crowded(self, k: float) -> bool:
         return self.venue.plan.bars.allows_crowds and self.evidence.is_crowded(k)
+
+    def _is_hidden_from_scans(self, proven: Array) -> bool:
+        """In a very short table they see no crowd even if there is one, and folds are cheap."""
+        venue = self.venue
+        if len(proven) > 2 or venue.problem.rows >= _SHORT or not venue.plan.bars.allows_crowds:
+            return False
+        needed = max(self.chance + 3.5 * self.luck, self._discounted(proven) + self.luck)
+        return self.curve.best > needed
 
     @cached_property
     def splits(self) -> list[Split]:

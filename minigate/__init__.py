@@ -13,6 +13,7 @@ _HOMES = {
     "estimators.gate_selector": ["GateSelector"],
     "estimators.path": ["score_path"],
     "estimators.regression": ["diagnose", "ols"],
+    "estimators.saving": ["load", "save"],
     "estimators.stability": ["StabilitySelector"],
     "estimators.wrappers": ["BackwardSelector", "ForwardSelector", "RFESelector"],
     "stats.descent": ["DivergenceError"],
@@ -22,7 +23,8 @@ __all__ = [
     "BackwardSelector", "DivergenceError", "FilterSelector", "ForwardSelector", "GDRegressor",
     "GateClassifier", "GateRegressor", "GateSelector", "LassoSelector", "NotFittedError",
     "PValueSelector", "Progress", "RFESelector", "StabilitySelector", "TreeSelector",
-    "diagnose", "gradient_descent", "lasso_path", "mse_gradient", "ols", "score_path",
+    "diagnose", "gradient_descent", "lasso_path", "load", "mse_gradient", "ols", "save",
+    "score_path",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from .estimators.gate_selector import GateSelector
     from .estimators.path import score_path
     from .estimators.regression import diagnose, ols
+    from .estimators.saving import load, save
     from .estimators.stability import StabilitySelector
     from .estimators.wrappers import BackwardSelector, ForwardSelector, RFESelector
     from .stats.descent import DivergenceError

@@ -1,23 +1,48 @@
 """scikit-learn's conventions for estimators, without importing scikit-learn."""
 
+import inspect
+import sys
+import warnings
 from abc import ABC, abstractmethod
 from copy import deepcopy
 from dataclasses import dataclass, fields
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.nn.tasks import r_squared
 from minigate.stats.columns import Standardiser
 from minigate.table import column_names, read_numbers, with_columns
+from minigate.table.job import read_weights
+from minigate.table.target import has_target
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 
 class NotFittedError(ValueError, AttributeError):
     """An estimator was used before `fit`."""
+
+    def __reduce__(self) -> Any:
+        return NotFittedError, self.args
+
+
+class DataConversionWarning(UserWarning):
+    """y was given as a matrix of one column."""
+
+
+def _also_sklearns(kind: type[Exception]) -> Any:
+    """If scikit-learn is in use, a class that its own handlers catch too."""
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
+    return type(kind.__name__, (kind, theirs), {"__module__": "minigate"}) if theirs else kind
+
+
+def warn_if_column(y: Any) -> None:
+    """As scikit-learn's predictors do, since the predictions will have another shape than y."""
+    if getattr(y, "shape", ())[1:] == (1,):
+        message = "A column-vector y was passed when a 1d array was expected; it is read as one"
+        warnings.warn(message, _also_sklearns(DataConversionWarning), stacklevel=3)
 
 
 def generator(seed: Any) -> np.random.Generator:
@@ -58,12 +83,13 @@ class Estimator(ABC):
 
     def _require_fit(self) -> None:
         if not hasattr(self, "n_features_in_"):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+            message = f"this {type(self).__name__} is not fitted yet; call fit first"
+            raise _also_sklearns(NotFittedError)(message)
 
     def _checked(self, X: Any) -> Any:
         """X as a frame or a matrix, once its columns are seen to be those of `fit`."""
         self._require_fit()
-        return with_columns(X, self.n_features_in_, self._names)
+        return with_columns(X, self.n_features_in_, self._names, type(self).__name__)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -92,6 +118,16 @@ class Estimator(ABC):
             vars(twin)["_sklearn_output_config"] = dict(output)
         return twin
 
+    def get_metadata_routing(self) -> Any:
+        """Asks for `groups` and `sample_weight`, wherever a method takes them."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in filter(partial(hasattr, self), ("fit", "score")):
+            for name in list(inspect.signature(getattr(self, method)).parameters)[2:]:
+                getattr(request, method).add_request(param=name, alias=True)
+        return request
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | dict.fromkeys(self._BORROWED)
 
@@ -101,15 +137,26 @@ class Estimator(ABC):
         return Tags(estimator_type=None, target_tags=TargetTags(required=True))
 
 
+def _scored_rows(y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
+    """Which rows have a target, and their weights, which add up to 1."""
+    known = has_target(y, rows)
+    weights = read_weights(1 if sample_weight is None else sample_weight, rows)[known]
+    return known, weights / weights.sum()
+
+
 class Regressor(Estimator):
     @abstractmethod
     def predict(self, X: Any) -> Array: ...
 
-    def score(self, X: Any, y: Any) -> float:
-        """R²."""
-        predicted = self.predict(X)[:, None]
-        both = np.vstack([predicted, read_numbers(y, len(predicted))[:, None]])
-        return r_squared(*np.split(Standardiser.learn(both)[1], 2))  # Raw squares could overflow.
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², on the rows that have a target."""
+        predicted = self.predict(X)
+        known, weights = _scored_rows(y, len(predicted), sample_weight)
+        truth = read_numbers(np.asarray(y).ravel()[known], len(weights))
+        both = Standardiser.learn(np.append(predicted[known], truth)[:, None])[1]
+        predicted, truth = both.reshape(2, -1)  # Raw squares could overflow.
+        spread = weights @ (truth - weights @ truth) ** 2
+        return float(1 - weights @ (truth - predicted) ** 2 / max(spread, 1e-30))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import RegressorTags
@@ -130,12 +177,12 @@ class Classifier(Estimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
-    def score(self, X: Any, y: Any) -> float:
-        """The share of rows that `predict` gets right."""
-        predicted, labels = self.predict(X), np.asarray(y, object).ravel()
-        if len(labels) != len(predicted):
-            raise ValueError(f"X has {len(predicted)} rows but the target has {len(labels)}")
-        return float(np.mean(predicted == labels))
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share that `predict` gets right, of the rows that have a target."""
+        predicted = self.predict(X)
+        known, weights = _scored_rows(y, len(predicted), sample_weight)
+        is_right = predicted[known] == np.asarray(y, object).ravel()[known]
+        return float(np.average(is_right, weights=None if sample_weight is None else weights))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

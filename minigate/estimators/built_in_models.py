@@ -9,7 +9,7 @@ from scipy.special import expit
 from minigate.autograd import Array
 from minigate.nn.survival import explained_risk
 from minigate.prediction import refit
-from minigate.selection import Plan
+from minigate.selection import Data, Plan
 from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
 
@@ -53,17 +53,17 @@ class _Network(Estimator):
 
     task: str
     seed: int
+    kinds: Array  # Of the columns that it reads. It ignores any others.
 
     def fit(self, X: Array, y: Array) -> Self:
         if self.task == "classification":
             self.classes_, y = np.unique(y, return_inverse=True)
-        X = X[:, np.ptp(X, axis=0) > 0] if X.shape[1] == 1 else X
-        self.width, rng = X.shape[1], np.random.default_rng(self.seed)
-        self.predictor = refit(X, y, self.task, Plan(), rng, networks=1)
+        data = Data(X[:, : len(self.kinds)], self.kinds, y, self.task)
+        self.predictor = refit(data, Plan(), np.random.default_rng(self.seed), networks=1)
         return self
 
     def _outputs(self, X: Array) -> Array:
-        return self.predictor(X[:, : self.width])
+        return self.predictor(X[:, : len(self.kinds)])
 
 
 class _NetworkRegressor(_Network, Regressor):
@@ -84,6 +84,6 @@ class _RiskNetwork(_Network):
         return explained_risk(self.predict(X), y)
 
 
-def network_for(task: str, seed: int) -> Estimator:
-    kinds = {"regression": _NetworkRegressor, "classification": _NetworkClassifier}
-    return kinds.get(task, _RiskNetwork)(task, seed)
+def network_for(task: str, seed: int, kinds: Array) -> Estimator:
+    by_task = {"regression": _NetworkRegressor, "classification": _NetworkClassifier}
+    return by_task.get(task, _RiskNetwork)(task, seed, kinds)

@@ -15,7 +15,7 @@ from minigate.stats.descent import Descent, DivergenceError, Scaling
 from minigate.stats.folds import deal
 from minigate.table import column_names, read_features, read_numbers, with_columns
 
-from .base import Regressor, Seed, generator, shuffler
+from .base import Regressor, Seed, generator, shuffler, warn_if_column
 
 STOPS = ("gradient", "cost", "epochs", "validation")
 _USUAL_EPOCHS, _MOST_EPOCHS = 1000, 200_000
@@ -98,10 +98,11 @@ class GDRegressor(Regressor):
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         """With stop="validation" and no `validation` rows, a fifth of the rows is held out."""
         self._check_settings(validation)
+        warn_if_column(y)
         matrix = read_features(X)
         target, held = read_numbers(y, len(matrix)), None
         if validation is not None:
-            rows = with_columns(validation[0], matrix.shape[1], column_names(X))
+            rows = with_columns(validation[0], matrix.shape[1], column_names(X), "the fit")
             rows = read_features(rows, np.arange(matrix.shape[1]))
             held = rows, read_numbers(validation[1], len(rows))
         elif self.stop == "validation":

@@ -9,14 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.nn.checks import require_count, require_number, require_share
+from minigate.selection.preparation import as_numbers
 from minigate.stats.forest import importances
 from minigate.stats.lasso_path import LassoFit, LassoProblem
 from minigate.stats.pruning import prune
-from minigate.table import read_features, read_splits, read_target
+from minigate.table import read_features, read_target
 
 from .base import Seed, generator, shuffler
 from .parallel import Parallel
-from .selector import Selector, require_plain_task, without_constants
+from .selector import Selector, require_plain_task, varying_columns
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,15 +31,16 @@ class PValueSelector(Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         alpha = require_share("alpha", self.alpha)
-        matrix, target, k = self._read(X, y, self.task)
-        targets = target.values[None]
+        job = self._read(X, y)
+        target, expansion = job.target, job.table.expansion()
+        inputs, blocks, targets = expansion(job.table.values), expansion.blocks, target.values[None]
         if target.is_classification:
             # The other classes determine the first.
             targets = 1.0 * (target.values == np.arange(1, target.values.max() + 1)[:, None])
-        pruning = prune(matrix, targets, alpha, k)
-        ranking = pruning.ranking[np.isin(pruning.ranking, without_constants(matrix)[0])]
+        pruning = prune(inputs, blocks, targets, alpha, job.wishes.keep, job.k)
+        ranking = pruning.ranking[blocks.totals(varying_columns(inputs))[pruning.ranking] > 0]
         self.pvalues_ = pruning.pvalues
-        return self._store(X, target, ranking, pruning.kept if k is None else k)
+        return self._store(job, ranking, pruning.kept if job.k is None else job.k)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -58,6 +60,7 @@ class LassoSelector(Selector, Parallel):
     Attributes
     ----------
     alpha_, coef_, intercept_ : the fit, in the units of X and y.
+    input_names_ : what each coefficient belongs to. A category has one for each level but one.
     """
 
     alpha: float | None = None
@@ -67,20 +70,23 @@ class LassoSelector(Selector, Parallel):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
-        matrix, target, k = self._read(X, y, self.task)
-        problem = LassoProblem(matrix, target.values, target.is_classification, self.standardize)
+        job = self._read(X, y)
+        target, k, expansion = job.target, job.k, job.table.expansion()
+        inputs, blocks = expansion(job.table.values), expansion.blocks
+        problem = LassoProblem(inputs, target.values, target.is_classification, self.standardize)
         if self.alpha is None:
-            splits = read_splits(self.cv, matrix, target, groups, shuffler(self.random_state))
+            splits = job.splits(self.cv, groups, shuffler(self.random_state))
             with self._workers() as workers:
                 alpha = problem.choose(splits, sparing=k is None, workers=workers)
         else:
             alpha = require_number("alpha", self.alpha)
         (fit,) = _warn_if_unsolved(problem.path([alpha]))
         self.alpha_, self.coef_, self.intercept_ = alpha, fit.coef, fit.intercept
-        ranking = np.lexsort([-fit.pressure, -fit.importance, ~problem.columns.varies])
-        return self._store(
-            X, target, ranking, len(fit.selected) if k is None else k, fit.importance
-        )
+        self.input_names_ = job.table.input_names(expansion)
+        scores = np.hypot.reduceat(fit.importance, blocks.starts)
+        pressure = np.maximum.reduceat(fit.pressure, blocks.starts)
+        ranking = np.lexsort([-pressure, -scores, blocks.totals(problem.columns.varies) == 0])
+        return self._store(job, ranking, int(np.count_nonzero(scores)) if k is None else k, scores)
 
 
 def lasso_path(
@@ -136,9 +142,12 @@ class TreeSelector(Selector, Parallel):
                 f"importance must be 'permutation' or 'impurity', not {self.importance!r}"
             )
         trees, rng = require_count("trees", self.trees), generator(self.random_state)
-        matrix, target, k = self._read(X, y, self.task)
-        scores, (varying, matrix) = np.zeros(matrix.shape[1]), without_constants(matrix)
+        job = self._read(X, y)
+        table, target, k = job.table, job.target, job.k
+        matrix = as_numbers(job.data) if table.readings or len(table.gappy) else table.values
+        scores, varying = np.zeros(matrix.shape[1]), np.flatnonzero(varying_columns(matrix))
         if len(varying):
+            matrix = matrix if len(varying) == len(scores) else matrix[:, varying]
             with self._workers() as workers:
                 y, is_classification = target.values, target.is_classification
                 found = importances(matrix, y, is_classification, trees, rng, workers)
@@ -147,4 +156,4 @@ class TreeSelector(Selector, Parallel):
             if k is None:  # The best of d useless columns is about √(2 ln d) standard errors up.
                 k = int(np.sum(found.certainty > math.sqrt(2 * math.log(len(varying)) + 1)))
         ranking = varying[np.argsort(-scores[varying], kind="stable")]
-        return self._store(X, target, ranking, k or 0, scores)
+        return self._store(job, ranking, k or 0, scores)

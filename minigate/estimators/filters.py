@@ -1,5 +1,6 @@
 """The selector that scores each column on its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +9,8 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.checks import require_number
 from minigate.stats import contingency, filters
-from minigate.table import Target, read_features
+from minigate.stats.mixed import countable
+from minigate.table import Job
 
 from .selector import Selector
 
@@ -40,10 +42,10 @@ class FilterSelector(Selector):
             threshold = _USUAL_CORRELATION
         # A pass to look for gaps would cost these two a third more, and their scores show any.
         is_sums = self.statistic in ("pearson", "anova")
-        matrix, target, k = self._read(X, y, self.task, check_finite=not is_sums)
-        result = self._score(matrix, target)
+        job = self._read(X, y, find_gaps=not is_sums)
+        result, k = self._score(job), job.k
         if np.isnan(result.scores).any():
-            read_features(X)  # This raises the error that names the cell.
+            result = self._score(job := self._read(X, y))
 
         ranking = np.argsort(-result.merit)
         if threshold is not None or k is None:
@@ -53,24 +55,48 @@ class FilterSelector(Selector):
                 passes = result.scores > require_number("threshold", threshold, zero_allowed=True)
             ranking = ranking[np.argsort(~passes[ranking], kind="stable")]
             k = min(int(passes.sum()), len(ranking) if k is None else k)
-        self._pvalues = result.pvalues
-        return self._store(X, target, ranking, k, result.scores)
+        self._pvalues: Callable[[], Array] | Array = result.pvalues
+        return self._store(job, ranking, k, result.scores)
 
     @property
     def pvalues_(self) -> Array:
         """For each column, the chance of so high a score if it had nothing to do with y."""
         self._require_fit()
-        return self._pvalues()
+        return self._pvalues() if callable(self._pvalues) else self._pvalues
 
-    def _score(self, X: Array, target: Target) -> filters.Scores:
-        if self.statistic == "pearson":
-            return filters.pearson(X, target.values, target.is_classification)
-        if self.statistic == "mutual_info":
-            return contingency.mutual_information(X, target.values, target.is_classification)
-        if not target.is_classification:
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | {"_pvalues": self.pvalues_} if "_pvalues" in state else state
+
+    def _score(self, job: Job) -> filters.Scores:
+        table, y, is_classification = job.table, job.target.values, job.target.is_classification
+        if self.statistic in ("anova", "chi2") and not is_classification:
             raise ValueError(
                 f"{self.statistic} needs class labels, but the target is continuous; use 'pearson' "
                 "or 'mutual_info', or set task='classification' if its numbers are labels"
             )
-        test = filters.anova if self.statistic == "anova" else contingency.chi_square
-        return test(X, target.values)
+        if self.statistic in ("chi2", "mutual_info"):
+            X = countable(table.values, table.kinds, table.gappy)
+            if self.statistic == "chi2":
+                return contingency.chi_square(X, y)
+            return contingency.mutual_information(X, y, is_classification)
+        is_anova, X = self.statistic == "anova", table.values
+        plain = filters.anova(X, y) if is_anova else filters.pearson(X, y, is_classification)
+        return (
+            _with_mixed_columns(plain, job, is_anova)
+            if table.readings or len(table.gappy)
+            else plain
+        )
+
+
+def _with_mixed_columns(plain: filters.Scores, job: Job, is_anova: bool) -> filters.Scores:
+    """Each category, and each column with gaps, is scored again by all of its inputs."""
+    table, y = job.table, job.target.values
+    classes = 0 if job.target.classes is None else len(job.target.classes)
+    scores, merit, pvalues = plain.scores.copy(), plain.merit.copy(), plain.pvalues()
+    for column in np.union1d(table.gappy, np.flatnonzero(table.kinds > 0)):
+        one = table.only(column[None])
+        inputs = one.expansion()(one.values)
+        scores[column], pvalues[column] = filters.several_inputs(inputs, y, classes, is_anova)
+        merit[column] = scores[column] if np.ptp(inputs, axis=0).any() else -np.inf
+    return filters.Scores(scores, merit, pvalues.copy)

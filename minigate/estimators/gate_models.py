@@ -7,9 +7,9 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.prediction import refit
-from minigate.table import read_features
+from minigate.table import read_again
 
-from .base import Classifier, Regressor
+from .base import Classifier, Regressor, generator, warn_if_column
 from .gate_selector import GateSelector
 
 
@@ -17,25 +17,30 @@ from .gate_selector import GateSelector
 class _GateModel(GateSelector):
     _solves: ClassVar[str]
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the columns, then train a network on them."""
-        if self.task not in ("auto", self._solves):
-            raise ValueError(f"{type(self).__name__} does {self._solves}, not {self.task!r}")
-        job = self._read_job(X, y, self._solves)
-        selection = self._select(job)
-        kept = job.matrix[:, np.sort(selection.ranking[: selection.k])]
+        warn_if_column(y)
+        job, rng = self._read(X, y, sample_weight=sample_weight), generator(self.random_state)
+        selection = self._select(job, rng)
+        kept = np.sort(selection.ranking[: selection.k])
         # Nothing is stored before the last slow step, so Ctrl-C leaves no half-fitted model.
-        self._predictor = refit(kept, job.target.values, self._solves, job.plan, job.rng)
+        self._predictor = refit(job.data.only(kept), self._plan(), rng)
+        self._readings = {at: each for at, each in job.table.readings.items() if at in kept}
         if job.target.classes is not None:
             self.classes_ = job.target.classes
-        return self._store_selection(X, job, selection)
+        return self._store_selection(job, selection)
+
+    def _task(self) -> str:
+        if self.task not in ("auto", self._solves):
+            raise ValueError(f"{type(self).__name__} does {self._solves}, not {self.task!r}")
+        return self._solves
 
     def _selector_alone(self) -> GateSelector:
         return GateSelector(**self._settings()).set_params(task=self._solves)
 
     def _outputs(self, X: Any) -> Array:
         kept = self.get_support(indices=True)
-        return self._predictor(read_features(self._checked(X), kept))
+        return self._predictor(read_again(self._checked(X), self._readings, kept))
 
 
 @dataclass(kw_only=True, eq=False)

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from minigate.autograd import Array
 from minigate.nn import (
     CorrelatedGate,
     Gate,
@@ -17,12 +16,12 @@ from minigate.nn import (
     StraightThroughGate,
 )
 from minigate.selection import Plan, Selection, select
-from minigate.table import Target, numbered_names, read_features, read_target
+from minigate.table import Job
 
 from .base import Seed, generator
 from .parallel import Parallel
-from .selector import Selector, count_to_keep
-from .summary import Summary, plain_correlations, summarise
+from .selector import Selector
+from .summary import Findings, Summary
 
 GATES: dict[str, Callable[[int], Gate]] = {
     "stg": StochasticGate,
@@ -35,17 +34,6 @@ MAX_EFFORT = 100
 _ROWS_TO_CHOOSE_K = 10
 
 
-@dataclass(frozen=True)
-class _Job:
-    """The input and settings of one fit, checked."""
-
-    matrix: Array
-    target: Target
-    k: int | None
-    plan: Plan
-    rng: np.random.Generator
-
-
 @dataclass(kw_only=True, eq=False)
 class GateSelector(Selector, Parallel):
     """Keep the columns that tell about y, alone or in combination.
@@ -56,6 +44,7 @@ class GateSelector(Selector, Parallel):
         as many as the evidence supports, which on noise is none.
     task : "classification", "regression", or "auto" to tell from y; or "survival", for a y of
         two columns: time, and event (1) or censored (0).
+    keep, feature_groups : columns that are always kept, and lists of columns that go together.
     gate : "stg", "ste", "gumbel", "correlated", "l1", or a function from a number of columns to a
         `minigate.nn.Gate`, such as its class.
     effort : trades time for thoroughness. 1 suits most tables; at most 100.
@@ -75,29 +64,26 @@ class GateSelector(Selector, Parallel):
     effort: float = 1.0
     random_state: Seed = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose the columns. X is an array, a list of rows or a data frame, of numbers."""
-        job = self._read_job(X, y, self.task)
-        return self._store_selection(X, job, self._select(job))
+    _does_survival = True
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns. X is an array, a list of rows or a data frame."""
+        job = self._read(X, y, sample_weight=sample_weight)
+        return self._store_selection(job, self._select(job, generator(self.random_state)))
 
     def summary(self) -> Summary:
         """The evidence for each kept column, as records that print as a table."""
         self._require_fit()
-        if not hasattr(self, "_dossier"):
+        if not hasattr(self, "_summary"):
             raise ValueError(f"only the ranking was resized; fit with k={self.k} for its evidence")
-        names = self._names or numbered_names(self.n_features_in_)
-        return summarise(names, self.best_first(), self._correlations, self._dossier.testimonies())
+        if isinstance(self._summary, Findings):
+            self._summary: Findings | Summary = self._summary.summary()
+        return self._summary
 
-    def _read_job(self, X: Any, y: Any, task: str) -> _Job:
-        matrix = read_features(X)
-        target = read_target(y, len(matrix), task)
-        k = None if self.k is None else count_to_keep(self.k, matrix.shape[1])
-        if k is None and len(matrix) < _ROWS_TO_CHOOSE_K:
-            raise ValueError(
-                f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
-                f"{len(matrix)}; give k"
-            )
-        return _Job(matrix, target, k, self._plan(), generator(self.random_state))
+    def __getstate__(self) -> dict[str, Any]:
+        if hasattr(self, "_summary"):
+            self.summary()  # Until then, it holds some of the user's rows.
+        return super().__getstate__()
 
     def _plan(self) -> Plan:
         if not isinstance(self.effort, Real) or not 0 < self.effort <= MAX_EFFORT:
@@ -106,16 +92,20 @@ class GateSelector(Selector, Parallel):
             )
         return Plan().scaled(float(self.effort))
 
-    def _select(self, job: _Job) -> Selection:
-        y, task, gate = job.target.values, job.target.task, _gate_maker(self.gate)
+    def _select(self, job: Job, rng: np.random.Generator) -> Selection:
+        if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:
+            raise ValueError(
+                f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
+                f"{len(job.table)}; give k"
+            )
+        gate, plan = _gate_maker(self.gate), self._plan()
         with self._workers() as workers:
-            return select(job.matrix, y, task, job.k, gate, job.plan, job.rng, workers)
+            return select(job.data, job.k, job.wishes, gate, plan, rng, workers)
 
-    def _store_selection(self, X: Any, job: _Job, selection: Selection) -> Self:
-        kept = job.matrix[:, selection.ranking[: selection.k]]
-        self._correlations, self._dossier = plain_correlations(kept, job.target), selection.dossier
+    def _store_selection(self, job: Job, selection: Selection) -> Self:
+        self._summary = Findings(job, selection.ranking[: selection.k], selection.dossier)
         self.n_iter_ = selection.steps
-        return self._store(X, job.target, selection.ranking, selection.k)
+        return self._store(job, selection.ranking, selection.k)
 
 
 def _gate_maker(gate: str | Callable[[int], Gate]) -> Callable[[int], Gate]:

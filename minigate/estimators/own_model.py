@@ -11,6 +11,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.selection.judges import Judge
+from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split
 
 from .base import clone
@@ -46,8 +47,20 @@ def read_scorer(scoring: str | Scorer | None) -> Scorer:
 class EstimatorJudge(Judge):
     """Fits a fresh copy of the estimator for every set of columns and every fold."""
 
-    def __init__(self, estimator: Any, scorer: Scorer, X: Array, y: Array, splits: Sequence[Split]):
-        self.estimator, self.scorer, self.X, self.y, self.splits = estimator, scorer, X, y, splits
+    def __init__(
+        self,
+        estimator: Any,
+        scorer: Scorer,
+        X: Array,
+        blocks: Blocks,
+        y: Array,
+        splits: Sequence[Split],
+    ):
+        self.estimator, self.scorer, self.splits = estimator, scorer, splits
+        self.X, self.blocks, self.y = X, blocks, y
+
+    def _inputs(self, columns: Array) -> Array:
+        return self.X[:, self.blocks.inputs(columns)]
 
     def fit(self, columns: Array) -> None:
         self.columns = columns
@@ -65,7 +78,7 @@ class EstimatorJudge(Judge):
 
     def score(self, columns: Array) -> Array:
         if len(columns):
-            X = self.X[:, np.sort(columns)]
+            X = self._inputs(np.sort(columns))
             return self._scored(self._fitted(X), X)
         # No model takes zero columns, and each that cannot take a constant fails in its own way.
         X = np.zeros((len(self.X), 1))
@@ -77,14 +90,14 @@ class EstimatorJudge(Judge):
 
     @property
     def models(self) -> list[Any]:
-        self._models = self._models or self._fitted(self.X[:, self.columns])
+        self._models = self._models or self._fitted(self._inputs(self.columns))
         return self._models
 
     @property
     def scores(self) -> Array:
         if not len(self.columns):
             return self.score(self.columns)
-        return self._scored(self.models, self.X[:, self.columns])
+        return self._scored(self.models, self._inputs(self.columns))
 
     def with_each(self, candidates: Array) -> Array:
         return self._score_all([np.append(self.columns, new) for new in candidates])
@@ -95,12 +108,12 @@ class EstimatorJudge(Judge):
     def _score_all(self, subsets: list[Array]) -> Array:
         return np.array(self.runner.map("", EstimatorJudge.score, subsets)).T
 
-    def importances(self) -> Array:
+    def _squared_weights(self) -> Array:
         model = self.models[0]
         model = model.steps[-1][1] if hasattr(model, "steps") else model
         values = getattr(model, "coef_", None)
         values = getattr(model, "feature_importances_", None) if values is None else values
-        if values is None or np.shape(values)[-1] != len(self.columns):
+        if values is None or np.shape(values)[-1] != self.blocks.sizes[self.columns].sum():
             raise ValueError(
                 "recursive elimination needs a coef_ or feature_importances_ for each column, "
                 f"which {type(model).__name__} does not give"

@@ -9,14 +9,15 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.checks import require_count
+from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split, standard_error
-from minigate.table import read_splits
+from minigate.stats.mixed import Expansion
 from minigate.table.text import format_table
 from minigate.work import Progress, Workers, seeds
 
 from .base import Seed, generator
 from .built_in_models import network_for
-from .own_model import EstimatorJudge, Scorer, read_scorer
+from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
 from .parallel import reporting
 from .resampling import Resampler
 from .selector import Selector
@@ -78,19 +79,21 @@ def score_path(
     at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows;
     rows of the same group stay in the same fold. `random_state` defaults to the selector's.
     """
-    table = Resampler.read(selector, X, y, groups, "auto", estimator)
-    workers = Workers(n_jobs, executor, progress)
+    given = getattr(selector, "_task", lambda: "auto")()
+    given = given if estimator is None else task_of(estimator, given)
+    table = Resampler.read(selector, X, y, groups, given)
+    workers, target = Workers(n_jobs, executor, progress), table.job.target
     seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
-    rng, counts = generator(seed), _read_sizes(sizes, table.X.shape[1])
-    splits = read_splits(cv, table.X, table.target, groups, rng)
+    rng, counts = generator(seed), _read_sizes(sizes, table.job.table.shape[1])
+    splits = table.job.splits(cv, groups, rng)
     read_scorer(scoring)  # To refuse a wrong one before any fit.
-    if not table.target.is_classification and scoring in (None, "r2"):
-        _require_room_for_r_squared(splits, table.target.values)
+    if not target.is_classification and scoring in (None, "r2"):
+        _require_room_for_r_squared(splits, target.values)
     task = partial(_score_fold, counts, estimator, scoring)
     with reporting(workers, verbose) as workers, workers.sharing(table) as runner:
         folds = runner.map("folds", task, zip(splits, seeds(rng, len(splits)), strict=True))
     kept, scores = map(np.array, zip(*folds, strict=True))
-    metric = "accuracy" if table.target.is_classification else "R²"
+    metric = "accuracy" if target.is_classification else "R²"
     if scoring is not None:
         metric = scoring if isinstance(scoring, str) else "score"
     return ScorePath(metric, np.array(counts), scores[:, :-1], kept, scores[:, -1])
@@ -125,10 +128,20 @@ def _score_fold(
     fold: tuple[Split, int],
 ) -> tuple[int, list[float]]:
     """How many columns the selector kept; and the score at each size, then at that one."""
-    split, seed = fold
-    fitted = table.fitted(split[0], seed)
-    model = network_for(table.target.task, seed) if estimator is None else estimator
-    judge = EstimatorJudge(model, read_scorer(scoring), table.X, table.target.as_given, [split])
-    kept = fitted.k_
-    scores = {size: float(judge.score(fitted.best_first(size))[0]) for size in {*sizes, kept}}
-    return kept, [scores[size] for size in (*sizes, kept)]
+    (split, seed), X, target = fold, table.job.table, table.job.target
+    fitted, scorer = table.fitted(split[0], seed), read_scorer(scoring)
+
+    def score(size: int) -> float:
+        part = X.only(np.sort(fitted.best_first(size)))
+        if estimator is None:
+            model, inputs = network_for(target.task, seed, part.kinds), part.values
+        else:
+            # A gap that only a held-out row has must be filled too.
+            learned = Expansion.learn(part.values[split[0]], part.kinds, part.gappy)
+            model, inputs = estimator, learned(part.values)
+        each = Blocks.single(inputs.shape[1])
+        judge = EstimatorJudge(model, scorer, inputs, each, target.as_given, [split])
+        return float(judge.score(np.arange(len(each)))[0])
+
+    scores = {size: score(size) for size in {*sizes, fitted.k_}}
+    return fitted.k_, [scores[size] for size in (*sizes, fitted.k_)]

@@ -1,34 +1,22 @@
 """What all selectors share. A selector only has to rank the columns, and say how many to keep."""
 
+import sys
 from dataclasses import dataclass
 from importlib import import_module
-from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.table import Target, check_columns, numbered_names, read_features, read_target
+from minigate.table import Job, count_to_keep, numbered_names, read_job, take_columns
+from minigate.table.cells import is_absent
 
 from .base import Estimator, clone
 
 _RANKED = (
-    "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "_names",
-    "_sklearn_output_config",
+    "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "set_aside_",
+    "rows_without_target_", "_names", "_wishes", "_sklearn_output_config",
 )  # fmt: skip
-
-
-def count_to_keep(k: object, columns: int) -> int:
-    """k as a count. A float is a share of the columns, and keeps at least one."""
-    if isinstance(k, Integral) and not isinstance(k, bool):
-        if not 0 <= int(k) <= columns:
-            raise ValueError(f"k is {k}, but must be from 0 to the number of columns, {columns}")
-        return int(k)
-    if isinstance(k, Real) and not isinstance(k, bool) and 0 < float(k) <= 1:
-        return max(1, round(float(k) * columns))
-    raise ValueError(
-        f"k must be how many columns to keep, as a whole number or a share up to 1.0, not {k!r}"
-    )
 
 
 def require_plain_task(task: str, name: str) -> str:
@@ -37,38 +25,42 @@ def require_plain_task(task: str, name: str) -> str:
     return task
 
 
-def without_constants(X: Array) -> tuple[Array, Array]:
-    """The positions of the columns that vary, and those columns."""
-    varying = np.flatnonzero(X.min(axis=0) < X.max(axis=0))
-    return varying, X if len(varying) == X.shape[1] else X[:, varying]
+def varying_columns(X: Array) -> Array:
+    return np.asarray(X.min(axis=0) < X.max(axis=0))
 
 
 @dataclass(kw_only=True, eq=False)
 class Selector(Estimator):
-    """A subclass's `fit` ends by calling `_store`."""
+    """A subclass's `fit` starts by calling `_read`, and ends by calling `_store`."""
 
     k: int | float | None = None
     task: str = "auto"
+    keep: Any = None
+    feature_groups: Any = None
 
-    def _read(
-        self, X: Any, y: Any, task: str, check_finite: bool = True
-    ) -> tuple[Array, Target, int | None]:
-        matrix = read_features(X, check_finite=check_finite)
-        target = read_target(y, len(matrix), require_plain_task(task, type(self).__name__))
-        return matrix, target, None if self.k is None else count_to_keep(self.k, matrix.shape[1])
+    _does_survival: ClassVar[bool] = False
 
-    def _store(
-        self, X: Any, target: Target, best_first: Array, k: int, scores: Array | None = None
-    ) -> Self:
+    def _read(self, X: Any, y: Any, **options: Any) -> Job:
+        task = self._task()
+        task = task if self._does_survival else require_plain_task(task, type(self).__name__)
+        return read_job(X, y, task, self.k, self.keep, self.feature_groups, **options)
+
+    def _task(self) -> str:
+        return self.task
+
+    def _store(self, job: Job, best_first: Array, k: int, scores: Array | None = None) -> Self:
         """Columns missing from `best_first` rank last. By default, scores follow the ranks."""
-        columns = X.shape[1] if hasattr(X, "shape") else len(X[0])
-        self.ranking_ = np.zeros(columns, np.intp)
-        self.ranking_[best_first] = np.arange(1, len(best_first) + 1)
-        self.ranking_[self.ranking_ == 0] = np.arange(len(best_first), columns) + 1
+        columns = job.table.shape[1]
+        if len(best_first) < columns:
+            best_first = np.append(best_first, np.delete(np.arange(columns), best_first))
+        best_first, k = job.wishes.granted(best_first, k, is_budget=k == job.k)
+        self.ranking_ = np.empty(columns, np.intp)
+        self.ranking_[best_first] = np.arange(1, columns + 1)
         self.scores_ = 1 - (self.ranking_ - 1) / columns if scores is None else scores
         self.support_: Array = self.ranking_ <= k
-        self.task_ = target.task
-        self._remember_columns(X, columns)
+        self.task_, self._wishes = job.target.task, job.wishes
+        self.set_aside_, self.rows_without_target_ = job.table.set_aside, job.unlabelled
+        self._remember_columns(job.table, columns)
         return self
 
     @property
@@ -89,9 +81,10 @@ class Selector(Estimator):
 
     def resized(self, k: int | float) -> "Selector":
         """A fitted selector that keeps the best k columns of this ranking. Nothing is trained."""
-        best, twin = self.best_first(k), self._selector_alone()
+        wanted, twin = len(self.best_first(k)), self._selector_alone()
         vars(twin).update({name: vars(self)[name] for name in _RANKED if name in vars(self)})
-        twin.k, twin.support_ = k, self.ranking_ <= len(best)
+        count = self._wishes.granted(np.argsort(self.ranking_), wanted, is_budget=True)[1]
+        twin.k, twin.support_ = k, self.ranking_ <= count
         return twin
 
     def _selector_alone(self) -> "Selector":
@@ -99,40 +92,47 @@ class Selector(Estimator):
         twin: Selector = clone(self)
         return twin
 
-    def _task(self) -> str:
-        return self.task
-
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the kept columns. Those of an array are x0, x1 and so on."""
         kept = self.get_support()
         if input_features is not None:
-            fitted = list(getattr(self, "feature_names_in_", []))
-            check_columns(len(input_features), list(input_features), self.n_features_in_, fitted)
-            return np.array(input_features, object)[kept]
+            fitted, given = list(getattr(self, "feature_names_in_", [])), list(input_features)
+            if len(given) != self.n_features_in_:
+                raise ValueError(
+                    f"input_features should have length equal to that of X's columns, "
+                    f"{self.n_features_in_}, not {len(given)}"
+                )
+            if fitted and given != fitted:
+                raise ValueError("input_features is not equal to feature_names_in_")
+            return np.array(given, object)[kept]
         numbered = numbered_names(self.n_features_in_)
         return np.array(getattr(self, "feature_names_in_", numbered), object)[kept]
 
     def transform(self, X: Any) -> Any:
-        """The kept columns of X, in their original order."""
+        """The kept columns of X, in their original order, with every cell as it was."""
         kept, X = self.get_support(indices=True), self._checked(X)
-        # Selecting before converting keeps each column's own type.
-        part = X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
-        library = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
-        if library == "default":
+        part = take_columns(X, kept)  # Selecting before converting keeps each column's own type.
+        if (library := self._output_library()) == "default":
             kinds = {getattr(dtype, "kind", "") for dtype in getattr(part, "dtypes", [])}
             # pandas would make objects of booleans beside numbers.
-            dtype = float if {"b"} < kinds <= set("biuf") else None
-            return np.asarray(part, dtype).reshape(len(X), len(kept))
+            is_mixed = {"b"} < kinds <= set("biuf")
+            cells = part.to_numpy(float, na_value=np.nan) if is_mixed else np.asarray(part)
+            return cells.reshape(len(X), len(kept))
         frame_type = import_module(library).DataFrame
         if not isinstance(part, frame_type):
             is_frame = hasattr(part, "columns")
             columns = [part[label].to_numpy() for label in part.columns] if is_frame else part.T
-            cells = {str(at): column for at, column in enumerate(columns)}
+            cells = {str(at): _for_a_frame(column) for at, column in enumerate(columns)}
             part = frame_type(cells or np.empty((len(X), 0)))
         part.columns = list(self.get_feature_names_out())
         return part
 
-    def fit_transform(self, X: Any, y: Any, **options: Any) -> Any:
+    def _output_library(self) -> str:
+        sklearn = sys.modules.get("sklearn")
+        usual = sklearn.get_config()["transform_output"] if sklearn else "default"
+        return str(getattr(self, "_sklearn_output_config", {}).get("transform", usual))
+
+    def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Any:
         return self.fit(X, y, **options).transform(X)
 
     def set_output(self, *, transform: str | None = None) -> Self:
@@ -150,4 +150,12 @@ class Selector(Estimator):
 
         tags = super().__sklearn_tags__()
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _for_a_frame(column: Array) -> Any:
+    """From a list, a frame works out the type of a column of objects."""
+    if column.dtype.kind != "O":
+        return column
+    return [None if is_absent(cell) else cell for cell in column]

@@ -10,14 +10,14 @@ from minigate.nn.checks import require_count, require_number
 from minigate.selection import Bars, Plan
 from minigate.selection.preparation import prepare
 from minigate.selection.stability import shadow_count, shadows, tally
-from minigate.table import read_splits
+from minigate.table import Table
 from minigate.work import seeds
 
 from .base import Seed, generator
 from .gate_selector import GateSelector
 from .parallel import Parallel
 from .resampling import Resampler
-from .selector import Selector, count_to_keep
+from .selector import Selector
 
 _FEWEST_ROWS = 20
 _ROWS_FOR_COPIES = 2000
@@ -60,30 +60,29 @@ class StabilitySelector(Selector, Parallel):
         """Choose the columns. Rows of the same group stay in the same half."""
         max_false, rng = require_number("max_false", self.max_false), generator(self.random_state)
         pairs = require_count("pairs", self.pairs, least=2)
-        table = Resampler.read(self._inner(), X, y, groups, self.task)
-        matrix, target = table.X, table.target
-        k = None if self.k is None else count_to_keep(self.k, matrix.shape[1])
-        if len(matrix) < _FEWEST_ROWS:
+        settings = {"k": self.k, "keep": self.keep, "feature_groups": self.feature_groups}
+        resampler = Resampler.read(self._inner(), X, y, groups, self.task, **settings)
+        job, (rows, columns) = resampler.job, resampler.job.table.shape
+        if rows < _FEWEST_ROWS:
             raise ValueError(
-                f"stability selection needs at least {_FEWEST_ROWS} rows, but X has {len(matrix)}"
+                f"stability selection needs at least {_FEWEST_ROWS} rows, but X has {rows} "
+                f"(n_features={columns})"
             )
-        if table.selector.k is not None:  # A share is of the real columns, not of their shadows.
-            table.selector.k = count_to_keep(table.selector.k, matrix.shape[1])
-        cuts = [read_splits(2, matrix, target, groups, rng, shuffled=True) for _ in range(pairs)]
+        cuts = [job.splits(2, groups, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
-        with self._workers() as workers, workers.sharing(table) as runner:
+        with self._workers() as workers, workers.sharing(resampler) as runner:
             ballots = runner.map("halves", _ballot, zip(halves, seeds(rng, 2 * pairs), strict=True))
 
-        problem, varying = prepare(matrix, target.values, target.task, _ROWS_FOR_COPIES, rng)
-        extra = shadow_count(matrix.shape[1])
-        known = np.append(varying, matrix.shape[1] + np.arange(extra))
+        problem, varying = prepare(job.data, _ROWS_FOR_COPIES, rng)
+        extra = shadow_count(columns)
+        known = np.append(varying, columns + np.arange(extra))
         ballots = [np.searchsorted(known, each[np.isin(each, known)]) for each in ballots]
         result = tally(problem, ballots, extra, max_false)
-        self.frequencies_ = np.zeros(matrix.shape[1])
+        self.frequencies_ = np.zeros(columns)
         self.frequencies_[varying] = result.frequencies
         self.threshold_, self.expected_false_ = result.threshold, result.bound
-        kept = result.kept if k is None else k
-        return self._store(X, target, varying[result.ranking], kept, self.frequencies_)
+        kept = result.kept if job.k is None else job.k
+        return self._store(job, varying[result.ranking], kept, self.frequencies_)
 
     def _inner(self) -> Selector:
         return _Voter() if self.selector is None else self.selector
@@ -93,9 +92,13 @@ class StabilitySelector(Selector, Parallel):
         return inner._task() if self.task == "auto" and isinstance(inner, Selector) else self.task
 
 
-def _ballot(table: Resampler, half: tuple[Array, int]) -> Array:
+def _ballot(resampler: Resampler, half: tuple[Array, int]) -> Array:
     """What the selector keeps of this half, with shadows after the columns."""
-    (rows, seed), X = half, table.X[half[0]]
-    groups = rows if table.groups is None else table.groups[rows].astype(str)
-    X = np.hstack([X, shadows(X, groups, np.random.default_rng(seed))])
-    return table.fitted(rows, seed, X).best_first()
+    (rows, seed), table = half, resampler.job.table.rows(half[0])
+    groups = rows if resampler.groups is None else resampler.groups[rows]
+    sources, shuffled = shadows(table.values, groups, np.random.default_rng(seed))
+    both = table.only(np.append(np.arange(table.shape[1]), sources))
+    both.values[:, table.shape[1] :] = shuffled
+    return resampler.fitted(
+        rows, seed, Table(both.values, (), both.readings, both.gappy)
+    ).best_first()

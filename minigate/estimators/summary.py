@@ -7,12 +7,14 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.dossier import Role, Testimony
-from minigate.stats.filters import correlations, pearson
-from minigate.table import Target
-from minigate.table.text import format_table
+from minigate.selection.dossier import Dossier, Role
+from minigate.selection.giveaways import giveaways
+from minigate.stats.filters import correlations, pearson, several_inputs
+from minigate.table import Job, Table, Target
+from minigate.table.text import format_table, listed
 
 _MOST_NAMED = 3
+_MOST_SUSPECTS = 10
 _WORDS = {"alone": "alone", "crowd": "as one of many", "noise": "no better than noise"}
 
 
@@ -40,6 +42,7 @@ class Summary:
     """A record for each kept column, best first. It prints as a table."""
 
     columns: tuple[ColumnEvidence, ...]
+    notes: tuple[str, ...] = ()  # What was left out, and what gives the target away.
 
     def __iter__(self) -> Iterator[ColumnEvidence]:
         return iter(self.columns)
@@ -51,6 +54,9 @@ class Summary:
         return len(self.columns)
 
     def __repr__(self) -> str:
+        return "\n".join([self.table(), *self.notes])
+
+    def table(self) -> str:
         if not self.columns:
             return "No column was kept."
         header = ["rank", "column", "drop in R²", "correlation", "matters"]
@@ -67,35 +73,68 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
-def plain_correlations(X: Array, target: Target) -> Array:
-    """For survival, with having the event sooner than expected."""
-    y = target.values
-    if not X.shape[1]:
-        return np.zeros(0)
-    if target.task == "survival":
-        y = martingale_residuals(np.zeros((len(y), 1)), y)[:, 0]
-    if target.is_classification and y.max() > 1:
-        return pearson(X, y, is_classification=True).scores
-    return correlations(X, y)
+class Findings:
+    """What a summary is made from. Its networks are trained only if someone asks."""
 
+    def __init__(self, job: Job, kept: Array, dossier: Dossier):
+        self._names, self._kept, self._dossier = job.table.names, kept.tolist(), dossier
+        self._correlations = _plain_correlations(job.table.only(kept), job.target)
+        self._notes = notes_on(job, kept)
 
-def summarise(
-    names: Sequence[str], kept: Array, plain: Array, testimonies: Sequence[Testimony]
-) -> Summary:
-    constants = [Testimony(0.0, "noise", (), ())] * (len(kept) - len(testimonies))
-    return Summary(
-        tuple(
+    def summary(self) -> Summary:
+        names = self._names
+        records = zip(self._kept, self._correlations, self._dossier.testimonies(), strict=True)
+        columns = (
             ColumnEvidence(
                 names[column],
-                int(column),
+                column,
                 testimony.drop,
                 float(correlation),
                 testimony.role,
                 tuple(names[partner] for partner in testimony.partners),
                 tuple(names[copy] for copy in testimony.stand_ins),
             )
-            for column, correlation, testimony in zip(
-                kept, plain, [*testimonies, *constants], strict=True
-            )
+            for column, correlation, testimony in records
         )
-    )
+        return Summary(tuple(columns), self._notes)
+
+
+def notes_on(job: Job, kept: Array) -> tuple[str, ...]:
+    """`kept` is best first."""
+    table, reasons = job.table, job.table.set_aside
+    notes = [f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled)
+    for reason in dict.fromkeys(reasons.values()):
+        names = listed([name for name, why in reasons.items() if why == reason])
+        notes.append(f"Set aside as {reason}: {names}.")
+    for column in giveaways(job.data, kept[:_MOST_SUSPECTS]):
+        notes.append(
+            f"{table.names[column]!r} gives the target away: by itself it all but determines it. "
+            "If it is made from the target, or known only afterward, leave it out."
+        )
+    return tuple(notes)
+
+
+def _plain_correlations(table: Table, target: Target) -> Array:
+    """On the rows with no gap. For survival, with having the event sooner than expected."""
+    X, y, classes = table.values, target.values, 0
+    if not X.shape[1]:
+        return np.zeros(0)
+    if target.task == "survival":
+        y = martingale_residuals(np.zeros((len(y), 1)), y)[:, 0]
+    if target.classes is not None:
+        classes = len(target.classes)
+
+    def plain(X: Array, y: Array) -> Array:
+        if classes > 2 and len(levels := np.unique(y)) > 1:
+            return pearson(X, np.searchsorted(levels, y), is_classification=True).scores
+        return correlations(X, y)
+
+    found = plain(X, y)
+    for column in table.gappy:
+        known = ~np.isnan(X[:, column])
+        found[column] = plain(X[known, column, None], y[known])[0] if known.any() else 0
+    for column in np.flatnonzero(table.kinds > 0):
+        category = table.only(column[None])
+        inputs = category.expansion()(category.values)
+        found[column] = several_inputs(inputs, y, classes, is_anova=False)[0]
+    return found

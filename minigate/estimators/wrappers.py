@@ -4,7 +4,7 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
@@ -14,21 +14,36 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.selection.judges import Judge, LinearJudge
 from minigate.selection.wrappers import Verdict, backward, forward, recursive
+from minigate.stats.blocks import Blocks
 from minigate.stats.columns import Standardiser
 from minigate.stats.folds import Split
-from minigate.table import Target, read_splits
+from minigate.table import Target
 from minigate.work import Workers
 
 from .base import Seed, shuffler
 from .built_in_models import LinearModel, LogisticModel
 from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
 from .parallel import Parallel
-from .selector import Selector, without_constants
+from .selector import Selector, varying_columns
 
 MAX_BACKWARD_COLUMNS = 3000
 _REGRESSION_SCORERS = "r2|variance|error|deviance|pinball"
 _RANKING_RIDGE = 1e-3  # For each row. Or near copies get huge weights of opposite sign.
-Splits = Callable[[], Sequence[Split]]
+
+
+@dataclass(frozen=True)
+class _Field:
+    """The columns that vary, as a model's inputs."""
+
+    X: Array
+    blocks: Blocks
+    target: Target
+    keep: Array
+    k: int | None
+    splits: Callable[[], Sequence[Split]]
+
+    def standardised(self) -> "_Field":
+        return replace(self, X=Standardiser.learn(self.X)[1])
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,21 +54,24 @@ class _Wrapper(Selector, Parallel):
     random_state: Seed = None
 
     @abstractmethod
-    def _search(
-        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
-    ) -> Verdict: ...
+    def _search(self, field: _Field, workers: Workers) -> Verdict: ...
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
-        matrix, target, k = self._read(X, y, self._task())
-        splits = partial(read_splits, self.cv, matrix, target, groups, shuffler(self.random_state))
-        varying, matrix = without_constants(matrix)
+        job = self._read(X, y)
+        expansion, k = job.table.expansion(), job.k
+        inputs, blocks = expansion(job.table.values), expansion.blocks
+        varying = np.flatnonzero(blocks.totals(varying_columns(inputs)))
         verdict = Verdict(varying, 0)
         if len(varying):
+            inputs = inputs if len(varying) == len(blocks) else inputs[:, blocks.inputs(varying)]
+            keep = np.flatnonzero(np.isin(varying, job.wishes.keep))
+            most = None if k is None else min(k - len(job.wishes.keep) + len(keep), len(varying))
+            splits = partial(job.splits, self.cv, groups, shuffler(self.random_state))
+            field = _Field(inputs, blocks.take(varying), job.target, keep, most, splits)
             with self._workers() as workers:
-                most = None if k is None else min(k, len(varying))
-                verdict = self._search(matrix, target, most, splits, workers)
-        return self._store(X, target, varying[verdict.ranking], verdict.kept if k is None else k)
+                verdict = self._search(field, workers)
+        return self._store(job, varying[verdict.ranking], verdict.kept if k is None else k)
 
     def _task(self) -> str:
         if self.estimator is None:
@@ -68,23 +86,24 @@ class _Wrapper(Selector, Parallel):
     def _is_built_in(self) -> bool:
         return self.estimator is None and self.scoring is None
 
-    def _judge(self, X: Array, target: Target, splits: Sequence[Split], ridge: float = 0) -> Judge:
+    def _judge(self, field: _Field, splits: Sequence[Split], ridge: float = 0) -> Judge:
+        X, blocks, target = field.X, field.blocks, field.target
         if self._is_built_in:
-            return LinearJudge(X, target.values, target.is_classification, splits, ridge)
-        estimator = self.estimator
+            return LinearJudge(X, blocks, target.values, target.is_classification, splits, ridge)
+        estimator, scorer = self.estimator, read_scorer(self.scoring)
         if estimator is None:
             estimator = LogisticModel() if target.is_classification else LinearModel()
-        return EstimatorJudge(estimator, read_scorer(self.scoring), X, target.as_given, splits)
+        return EstimatorJudge(estimator, scorer, X, blocks, target.as_given, splits)
 
 
 @dataclass(kw_only=True, eq=False)
 class _Sequential(_Wrapper):
     tol: float | None = None
 
-    def _prepared(self, X: Array, target: Target, splits: Splits) -> Judge:
+    def _prepared(self, field: _Field) -> Judge:
         if self.tol is not None and not (isinstance(self.tol, Real) and math.isfinite(self.tol)):
             raise ValueError(f"tol must be a finite number, not {self.tol!r}")
-        return self._judge(Standardiser.learn(X)[1] if self._is_built_in else X, target, splits())
+        return self._judge(field.standardised() if self._is_built_in else field, field.splits())
 
 
 @dataclass(kw_only=True, eq=False)
@@ -102,11 +121,9 @@ class ForwardSelector(_Sequential):
     n_jobs, executor, verbose, progress : where the work runs, and who hears of it.
     """
 
-    def _search(
-        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
-    ) -> Verdict:
-        with self._prepared(X, target, splits).working(workers) as judge:
-            return forward(judge, X.shape[1], k, self.tol)
+    def _search(self, field: _Field, workers: Workers) -> Verdict:
+        with self._prepared(field).working(workers) as judge:
+            return forward(judge, field.keep, field.k, self.tol)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -116,18 +133,16 @@ class BackwardSelector(_Sequential):
     The settings are those of `ForwardSelector`.
     """
 
-    def _search(
-        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
-    ) -> Verdict:
-        classes = 0 if target.classes is None else len(target.classes)
+    def _search(self, field: _Field, workers: Workers) -> Verdict:
+        classes = 0 if field.target.classes is None else len(field.target.classes)
         most = int(MAX_BACKWARD_COLUMNS / math.sqrt(classes if classes > 2 else 1))
-        if X.shape[1] > most:
+        if field.X.shape[1] > most:
             raise ValueError(
                 f"backward elimination takes at most {most} columns for this target, and X has "
-                f"{X.shape[1]}; use RFESelector or ForwardSelector"
+                f"{field.X.shape[1]}; use RFESelector or ForwardSelector"
             )
-        with self._prepared(X, target, splits).working(workers) as judge:
-            return backward(judge, X.shape[1], k, self.tol)
+        with self._prepared(field).working(workers) as judge:
+            return backward(judge, field.keep, field.k, self.tol)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -140,14 +155,14 @@ class RFESelector(_Wrapper):
 
     step: int | float | None = None
 
-    def _search(
-        self, X: Array, target: Target, k: int | None, splits: Splits, workers: Workers
-    ) -> Verdict:
-        step = self.step
+    def _search(self, field: _Field, workers: Workers) -> Verdict:
+        step, columns = self.step, len(field.blocks)
         if isinstance(step, Real) and 0 < step < 1:
-            step = max(1, int(step * X.shape[1]))
+            step = max(1, int(step * columns))
         if step is not None and not (isinstance(step, Integral) and step >= 1):
             raise ValueError(f"step must be a count from 1, or a share below 1, not {self.step!r}")
-        judge_for = partial(self._judge, Standardiser.learn(X)[1], target, ridge=_RANKING_RIDGE)
-        step = None if step is None else int(step)
-        return recursive(judge_for, X.shape[1], k, step, splits, np.arange(len(X)), workers)
+        judge_for = partial(
+            self._judge, replace(field.standardised(), splits=list), ridge=_RANKING_RIDGE
+        )
+        step, rows = None if step is None else int(step), np.arange(len(field.X))
+        return recursive(judge_for, columns, field.keep, field.k, step, field.splits, rows, workers)

@@ -6,10 +6,42 @@ from typing import Self
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.selection.placement import CALENDAR, Place, calendar, placed
 from minigate.selection.scaling import CURVE_SIZE, describe, waves
 from minigate.stats.columns import Standardiser
+from minigate.stats.mixed import DATE, NUMBER
 
 _KNOTS = 257
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """A mixed table as finite numbers. A date also gives its month, weekday and hour."""
+
+    dates: Array
+    gappy: Array  # Each of these columns also gives a flag.
+    places: dict[int, Place]
+    centres: Array  # For gaps in columns that had none.
+
+    @classmethod
+    def learn(cls, X: Array, kinds: Array, parts: Array) -> tuple[Self, Array]:
+        """Also returns these rows as numbers, none of which has seen its own target."""
+        dates, gappy = np.flatnonzero(kinds == DATE), np.flatnonzero(np.isnan(X).any(axis=0))
+        added = [*CALENDAR.values()] * len(dates) + [NUMBER] * len(gappy)
+        kinds = np.array([*np.maximum(kinds, NUMBER), *added], np.intp)
+        numbers, places = placed(_widened(X, dates, gappy), kinds, parts, tests=1)
+        return cls(dates, gappy, places, np.median(numbers, axis=0)), numbers
+
+    def __call__(self, X: Array) -> Array:
+        numbers = _widened(X, self.dates, self.gappy)
+        for column, place in self.places.items():
+            numbers[:, column] = place(numbers[:, column])
+        return np.where(np.isnan(numbers), self.centres, numbers)
+
+
+def _widened(X: Array, dates: Array, gappy: Array) -> Array:
+    parts = [calendar(X[:, column], part) for column in dates for part in CALENDAR]
+    return np.column_stack([X, *parts, np.isnan(X[:, gappy])])
 
 
 @dataclass(frozen=True)

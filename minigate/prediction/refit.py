@@ -8,10 +8,11 @@ from minigate.autograd import Array, Tensor, constant
 from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
-from minigate.selection import Plan
-from minigate.stats.columns import Standardiser, sample_rows
+from minigate.selection import Data, Plan
+from minigate.selection.rows import choose_rows
+from minigate.stats.columns import Standardiser
 
-from .encoding import Encoder
+from .encoding import Encoder, Numbering
 
 _FOLDS = 6
 _ROWS_FOR_CURVES = 10  # For each column.
@@ -24,6 +25,7 @@ _PATIENCE = 15  # Checks.
 
 @dataclass(frozen=True)
 class Predictor:
+    number: Numbering
     encode: Encoder
     networks: tuple[MLP, ...]
     baseline: Array  # Added to every output: the best guess that uses no column.
@@ -42,35 +44,35 @@ class Predictor:
 
     def _mean(self, X: Array) -> Array:
         # In float64, so that a row's result hardly depends on the rows that come with it.
-        inputs = constant(self.encode(X).astype(np.float64))
+        inputs = constant(self.encode(self.number(X)).astype(np.float64))
         outputs = [network(inputs).data for network in self.networks] or [np.zeros((len(X), 1))]
         return np.asarray(np.mean([self.task.predictions(o + self.baseline) for o in outputs], 0))
 
 
-def refit(
-    X: Array, y: Array, task_name: str, plan: Plan, rng: np.random.Generator, networks: int = 3
-) -> Predictor:
-    """Learn to predict y from all columns of X. Classes are coded from 0."""
-    is_classification, scale = task_name == "classification", None
-    rows = sample_rows(y if is_classification else np.zeros(len(y)), plan.max_rows, rng)
-    rows = rows[np.lexsort(np.atleast_2d(y[rows].T))]  # So that each fold spans the target.
-    X = X[rows].astype(np.float64)
-    if is_classification:
-        counts, sampled = np.bincount(y), np.bincount(y[rows])
-        task, target = class_targets(y[rows], outputs_for(len(counts)))
+def refit(data: Data, plan: Plan, rng: np.random.Generator, networks: int = 3) -> Predictor:
+    """Learn to predict the target from all columns."""
+    y, scale = data.y, None
+    strata = y if data.task == "classification" else np.zeros(len(y))
+    rows, weights = choose_rows(data.X, y, strata, data.weights, plan.max_rows, rng)
+    number, X = Numbering.learn(data.X[rows].astype(np.float64), data.kinds, data.parts(rows))
+    order = np.lexsort(np.atleast_2d(y[rows].T))  # So that each fold spans the target.
+    X, seen, weights = X[order], y[rows[order]], weights[order]
+    if data.task == "classification":
+        counts, sampled = np.bincount(y, data.weights), np.bincount(seen, weights)
+        task, target = class_targets(seen, outputs_for(len(counts)))
         # Rare classes are drawn more often. That moves only the baseline, which is then put back.
-        lesson = _Lesson(
-            task, target, sampled[y[rows]] ** -0.5, _logits(sampled**0.5), _logits(sampled)
-        )
+        baselines = _logits(sampled**0.5), _logits(np.bincount(seen))
+        lesson = _Lesson(task, target, weights * sampled[seen] ** -0.5, *baselines)
         baseline = _logits(counts)
-    elif task_name == "survival":
+    elif data.task == "survival":
         baseline = np.zeros(1)
-        lesson = _Lesson(SURVIVAL, ranked_times(y[rows]), np.ones(len(rows)), baseline, baseline)
+        lesson = _Lesson(SURVIVAL, ranked_times(seen), weights, baseline, baseline)
     else:
-        scale, baseline = Standardiser.learn(y[:, None])[0], np.zeros(1)
-        lesson = _Lesson(REGRESSION, scale(y[rows, None]), np.ones(len(rows)), baseline, baseline)
+        scale, target = Standardiser.learn(seen[:, None])
+        baseline = np.average(target, axis=0, weights=weights)
+        lesson = _Lesson(REGRESSION, target, weights, baseline, baseline)
     if not X.shape[1]:
-        return Predictor(Encoder.learn(X, 0), (), baseline, lesson.task, scale)
+        return Predictor(number, Encoder.learn(X, 0), (), baseline, lesson.task, scale)
 
     def fit(inputs: Array, fold: int) -> tuple[MLP, float]:
         return _train(inputs, lesson, np.arange(len(X)) % _FOLDS == fold, plan.refit_steps, rng)
@@ -83,7 +85,7 @@ def refit(
     tried, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
     best = int(np.argmin(losses))
     others = (fit(inputs[best], fold)[0] for fold in range(1, min(networks, len(X))))
-    return Predictor(encoders[best], (tried[best], *others), baseline, lesson.task, scale)
+    return Predictor(number, encoders[best], (tried[best], *others), baseline, lesson.task, scale)
 
 
 def _logits(counts: Array) -> Array:

@@ -1,6 +1,8 @@
 """Choosing columns with gates. Arrays in, a record out. docs/method.md explains the parts."""
 
 from .plan import Bars, Course, Plan
+from .preparation import Data
 from .search import Selection, select
+from .wishes import Wishes
 
-__all__ = ["Bars", "Course", "Plan", "Selection", "select"]
+__all__ = ["Bars", "Course", "Data", "Plan", "Selection", "Wishes", "select"]

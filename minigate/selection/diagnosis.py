@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.blocks import Blocks
 from minigate.stats.columns import Standardiser
 from minigate.stats.filters import correlations
 from minigate.stats.folds import Split
@@ -40,7 +41,8 @@ def examine(
     doubtful = ~significant & (strong | dependent | (fit.vif[back] > _INFLATED))
     keep, partners = significant, np.full(len(r), -1)
     if doubtful.any():
-        keep = _settle(LinearJudge(scaled, y, False, splits()), doubtful, significant)
+        judge = LinearJudge(scaled, Blocks.single(len(r)), y, False, splits())
+        keep = _settle(judge, doubtful, significant)
     # A weak column counts as collinear only if its likeness to others hid its worth.
     collinear = doubtful & (strong | dependent | keep)
     for column in np.flatnonzero(collinear):

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Testimony:
     stand_ins: tuple[int, ...]
 
 
+_CONSTANT = Testimony(0.0, "noise", (), ())
+
+
 class Outcome(NamedTuple):
     """What the search knows of the kept columns."""
 
@@ -37,34 +40,28 @@ class Outcome(NamedTuple):
 
 
 class Dossier:
-    """Its networks are trained at the first question, so that a fit does not wait for them.
-
-    Until then it holds the kept columns' rows. Those are never pickled.
-    """
+    """It holds the kept columns' rows, so that a fit need not wait for the networks."""
 
     def __init__(self, problem: Problem, positions: Array, kept: Array, outcome: Outcome):
-        """`positions` are those in X of the problem's columns."""
+        """`positions` are those in X of the problem's columns, and `kept` are positions in X."""
         proven, is_crowd, self._error = outcome
-        is_copy = problem.overlaps(slice(None), kept) > NEAR_COPY
-        is_copy[kept] = False
-        self._positions = positions[kept]
+        self._kept, self._positions = kept, kept[np.isin(kept, positions)]
+        columns = np.searchsorted(positions, self._positions)
+        is_copy = problem.overlaps(slice(None), columns) > NEAR_COPY
+        is_copy[columns] = False
         unproven: Role = "crowd" if is_crowd else "noise"
-        self._testimonies = [
+        self._first = [
             Testimony(math.nan, "alone" if ok else unproven, (), tuple(positions[copies].tolist()))
-            for ok, copies in zip(np.isin(kept, proven), is_copy.T, strict=True)
+            for ok, copies in zip(np.isin(columns, proven), is_copy.T, strict=True)
         ]
-        self._problem = problem.take(kept[:_MOST_EXAMINED]) if len(kept) else None
+        self._problem = problem.take(columns[:_MOST_EXAMINED])
 
     def testimonies(self) -> list[Testimony]:
         """In the order of the ranking."""
-        if self._problem is not None:
-            examined = _examine(self._problem, self._testimonies, self._positions, self._error)
-            self._testimonies[: len(examined)], self._problem = examined, None
-        return self._testimonies
-
-    def __getstate__(self) -> dict[str, Any]:
-        self.testimonies()
-        return vars(self)
+        first = self._first
+        examined = _examine(self._problem, first, self._positions, self._error) if first else []
+        found = dict(zip(self._positions.tolist(), examined + first[len(examined) :], strict=True))
+        return [found.get(column, _CONSTANT) for column in self._kept.tolist()]
 
 
 def _examine(

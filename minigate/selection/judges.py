@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.blocks import Blocks
 from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.folds import Split, standard_error
 from minigate.stats.linear_folds import Fold, LinearFold, LogisticFold, Rows
@@ -19,8 +20,9 @@ _ROWS_FOR_A_VARIANCE = 10
 
 
 class Judge(ABC):
-    """Scores have a row for each fold, and higher is better."""
+    """Scores have a row for each fold, and higher is better. A column is a block of inputs."""
 
+    blocks: Blocks
     columns: Array
     runner: Runner
 
@@ -47,8 +49,13 @@ class Judge(ABC):
     def without_each(self) -> Array: ...
 
     @abstractmethod
+    def _squared_weights(self) -> Array: ...
+
     def importances(self) -> Array:
         """How much the first fold's model leans on each of its columns."""
+        blocks = self.blocks.take(self.columns)
+        # Many inputs of noise would add up to the weight of a useful one.
+        return np.asarray(blocks.totals(self._squared_weights()) / np.sqrt(blocks.sizes))
 
     def luck(self, gains: Array) -> float:
         """The mean gain that chance might give: by default, its standard error over the folds."""
@@ -59,10 +66,16 @@ class LinearJudge(Judge):
     """The built-in model. Its score is R² or, for classes, the share of deviance explained."""
 
     def __init__(
-        self, X: Array, y: Array, is_classification: bool, splits: Sequence[Split], ridge: float = 0
+        self,
+        X: Array,
+        blocks: Blocks,
+        y: Array,
+        is_classification: bool,
+        splits: Sequence[Split],
+        ridge: float = 0,
     ):
         """X is standardised. `ridge` is the least penalty for each training row."""
-        self.is_classification, self.candidates = is_classification, X.shape[1]
+        self.is_classification, self.blocks = is_classification, blocks
         kind: Callable[[Rows, Rows], Fold] = LogisticFold if is_classification else LinearFold
         targets = indicators(y) if is_classification else Standardiser.learn(y[:, None])[1].T
         self.folds: list[list[Fold]] = []
@@ -88,16 +101,17 @@ class LinearJudge(Judge):
             self.null *= variances if variances.min() > 0.1 else 1
 
     def fit(self, columns: Array) -> None:
-        self.columns = columns
+        self.columns, inputs = columns, self.blocks.inputs(columns)
         for models in self.folds:
             for model in models:
-                model.fit(columns)
+                model.fit(inputs)
 
     def drop(self, positions: Array) -> None:
+        inputs = self.blocks.take(self.columns).inputs(positions)
         for models in self.folds:
             for model in models:
-                model.drop(positions)
-        self.columns = self.folds[0][0].columns
+                model.drop(inputs)
+        self.columns = np.delete(self.columns, positions)
 
     def _shares(self, deviance: Callable[[Fold], Array | float]) -> Array:
         totals = np.array([sum(map(deviance, models)) for models in self.folds])
@@ -108,17 +122,19 @@ class LinearJudge(Judge):
         return self._shares(lambda model: model.deviance)
 
     def with_each(self, candidates: Array) -> Array:
-        return self._shares(lambda model: model.deviance - model.gains_of_adding(candidates))
+        new = self.blocks.inputs(candidates), self.blocks.take(candidates)
+        return self._shares(lambda model: model.deviance - model.gains_of_adding(*new))
 
     def without_each(self) -> Array:
-        return self._shares(lambda model: model.deviance - model.gains_of_dropping())
+        blocks = self.blocks.take(self.columns)
+        return self._shares(lambda model: model.deviance - model.gains_of_dropping(blocks))
 
-    def importances(self) -> Array:
+    def _squared_weights(self) -> Array:
         return np.asarray(sum(model.coef**2 for model in self.folds[0]))
 
     def luck(self, gains: Array) -> float:
         """The best of d useless columns gains about 2·ln d rows' worth of unexplained deviance."""
-        price = (2 * math.log(self.candidates) + len(self.folds[0]) - 1) / self.rows
+        price = (2 * math.log(len(self.blocks)) + len(self.folds[0]) - 1) / self.rows
         if self.is_classification:
             return price / self.null_per_row
         return price * float(1 - self.scores.mean()) + 1e-12

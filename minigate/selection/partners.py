@@ -1,6 +1,7 @@
 """Whether a kept column matters alone and, if not, which others it needs."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 
@@ -30,8 +31,7 @@ def partners(problem: Problem, panel: Panel, column: int) -> Array | None:
         closest = problem.overlaps(others, np.array([column])).argmax()
         return others[closest, None] if is_suppressor else None
 
-    pairs = [problem.take(np.array([other, column])) for other in candidates]
-    joint = np.array([scans.quick(pair, residual, np.arange(1), _WORK)[2, 1] for pair in pairs])
+    joint = np.array([_together(problem, residual, other, column) for other in candidates])
     if joint.max() > _CLEAR + math.log(len(candidates)):
         return _leading(candidates, joint, joint.max() / 2)
     if worth < 4 * _CLEAR * min(panel.whole_error, 1) / problem.rows + 1e-3:
@@ -41,6 +41,20 @@ def partners(problem: Problem, panel: Panel, column: int) -> Array | None:
     both = np.array([panel.error([column, other]) for other in candidates]) - panel.whole_error
     lost = 1 - (both - panel.drops[candidates]) / worth
     return _leading(candidates, lost, max(0.3, 0.7 * lost.max(initial=0)))
+
+
+def interactions(problem: Problem) -> list[tuple[int, int]]:
+    """The pairs of columns that tell more together than a sum of their curves does, best first."""
+    residual = problem.additive_residual(np.arange(problem.columns))
+    pairs = list(combinations(range(problem.columns), 2))
+    joint = np.array([_together(problem, residual, *pair) for pair in pairs])
+    clear = _leading(np.arange(len(pairs)), joint, _CLEAR + math.log(len(pairs) + 1))
+    return [pairs[at] for at in clear]
+
+
+def _together(problem: Problem, residual: Array, one: int, other: int) -> float:
+    pair = problem.take(np.array([one, other]))
+    return float(scans.quick(pair, residual, np.arange(1), _WORK)[2, 1])
 
 
 def _shows(problem: Problem, column: int, residual: Array, known: Array, worth: float) -> bool:

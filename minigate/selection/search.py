@@ -15,10 +15,13 @@ from .budget import GateKind
 from .contest import Contest, Venue
 from .crowds import Crowd
 from .dossier import Dossier, Outcome
+from .evidence import PROVEN, Evidence
 from .fixed import FixedSearch
 from .growth import Growth
 from .plan import Plan
-from .preparation import prepare
+from .preparation import Data, prepare
+from .problem import Problem, unique
+from .wishes import Wishes
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,22 @@ class Selection:
 
 
 def select(
-    X: Array,
-    y: Array,
-    task: str,
+    data: Data,
     k: int | None,
+    wishes: Wishes,
     make_gate: Callable[[int], Gate],
     plan: Plan,
     rng: np.random.Generator,
     workers: Workers,
 ) -> Selection:
-    """Rank the columns of X so that the first k, together, tell the most about y.
-
-    Classes are coded from 0, and survival is a time and an event. Constant columns rank last.
-    """
+    """Rank the columns so that the first k, together, tell the most. Constant ones rank last."""
     kind = GateKind(make_gate)
-    problem, varying = prepare(X, y, task, plan.max_rows, rng)
-    constant = np.setdiff1d(np.arange(X.shape[1]), varying)
+    problem, varying = prepare(data, plan.max_rows, rng)
+    constant = np.setdiff1d(np.arange(len(data.kinds)), varying)
     if not len(varying):
-        return Selection(constant, k or 0, 0, Dossier(problem, varying, varying, Outcome(varying)))
+        ranking, kept = wishes.granted(constant, k or 0, k is not None)
+        dossier = Dossier(problem, varying, ranking[:kept], Outcome(varying))
+        return Selection(ranking, kept, 0, dossier)
     opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
     with workers.sharing(problem) as runner:
         venue = Venue(problem, opening, kind, plan, rng, runner)
@@ -63,9 +64,32 @@ def select(
             kept = int((problem.overlaps(slice(None), search.kept) > NEAR_COPY).any(axis=1).sum())
         ranking = problem.with_copies(ranking, min(kept, len(ranking)))
     proven = search.beyond_noise(ranking[:kept])
+    if len(wanted := np.flatnonzero(np.isin(varying, wishes.keep))) and not kind.keeps_copies:
+        ranking, replaced = _yielding_to(wanted, problem, ranking, kept)
+        proven = np.union1d(proven, search.evidence.proves(wanted))
+        kept -= replaced * (k is None)
+    ranking, kept = wishes.granted(np.append(varying[ranking], constant), kept, k is not None)
     outcome = Outcome(proven, k is None and search.crowded, search.error)
     dossier = Dossier(search.problem, varying, ranking[:kept], outcome)
-    return Selection(np.concatenate([varying[ranking], constant]), kept, search.steps, dossier)
+    return Selection(ranking, kept, search.steps, dossier)
+
+
+def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
+    """The evidence for columns that some other method has kept."""
+    problem, varying = prepare(data, plan.max_rows, np.random.default_rng(0))
+    proven = np.flatnonzero(np.isin(varying, kept))
+    if len(proven):
+        evidence = Evidence(scans.quick(problem, problem.target, np.arange(0), plan.quick_work))
+        is_proven = evidence.support(problem, proven) > PROVEN
+        proven = proven[is_proven | evidence.discoveries()[proven]]
+    return Dossier(problem, varying, kept, Outcome(proven))
+
+
+def _yielding_to(wanted: Array, problem: Problem, ranking: Array, kept: int) -> tuple[Array, int]:
+    """Near copies of the wanted columns go last. Also returns how many of those had been kept."""
+    is_copy = (problem.overlaps(slice(None), wanted) > NEAR_COPY).any(axis=1)
+    is_copy[wanted] = False
+    return unique(ranking[~is_copy[ranking]], ranking), int(is_copy[ranking[:kept]].sum())
 
 
 def _with_its_own_k(venue: Venue) -> Contest:

@@ -29,15 +29,18 @@ def shadow_count(columns: int) -> int:
     return min(max(columns // 4, 8), 60)
 
 
-def shadows(X: Array, groups: Array, rng: np.random.Generator) -> Array:
-    """Columns that are surely useless: some of X's, with whole groups of rows in another order."""
+def shadows(X: Array, groups: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Columns that are surely useless: some of X's, with whole groups of rows in another order.
+
+    Returns which columns they were made from, and their values.
+    """
     codes = np.unique(groups, return_inverse=True)[1]
     columns = np.resize(rng.permutation(X.shape[1]), shadow_count(X.shape[1]))
     shuffled = np.empty((len(X), len(columns)), X.dtype)
     for at, column in enumerate(columns):
         source, place = (np.argsort(rng.permutation(codes.max() + 1)[codes]) for _ in range(2))
         shuffled[place, at] = X[source, column]
-    return shuffled
+    return columns, shuffled
 
 
 def tally(problem: Problem, ballots: Sequence[Array], shadows: int, max_false: float) -> Tally:

@@ -22,10 +22,10 @@ class Verdict:
     kept: int
 
 
-def forward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Verdict:
-    """Add the column that scores best, until there are k or none earns its place."""
-    waiting, kept = np.arange(columns), 0
-    judge.fit(waiting[:0])
+def forward(judge: Judge, keep: Array, k: int | None, tol: float | None) -> Verdict:
+    """From `keep`, add the column that scores best, until there are k or none earns its place."""
+    waiting, kept = np.delete(np.arange(len(judge.blocks)), keep), len(keep)
+    judge.fit(keep)
     standard = judge.scores if k is None else np.zeros(1)
     while len(waiting) and len(judge.columns) != k and len(judge.columns) - kept < _LOOK_AHEAD:
         waiting = waiting[_best_first(judge.with_each(waiting))]
@@ -38,13 +38,13 @@ def forward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Ver
     return Verdict(np.concatenate([judge.columns, waiting]), kept)
 
 
-def backward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Verdict:
+def backward(judge: Judge, keep: Array, k: int | None, tol: float | None) -> Verdict:
     """Drop the column that is missed least, until k are left or all earn their place."""
-    judge.fit(np.arange(columns))
+    judge.fit(np.arange(len(judge.blocks)))
     dropped: list[int] = []
-    while len(judge.columns) > 1:
+    while len(judge.columns) > max(1, len(keep)):
         scores = judge.without_each()
-        least_missed = _best_first(scores)
+        least_missed = _free_first(judge, _best_first(scores), keep)
         losses = judge.scores - scores[:, least_missed[0]] if k is None else None
         if len(judge.columns) == k or (losses is not None and not _falls_short(judge, losses, tol)):
             kept = judge.columns[least_missed[::-1]]
@@ -52,9 +52,15 @@ def backward(judge: Judge, columns: int, k: int | None, tol: float | None) -> Ve
         dropped.append(judge.columns[least_missed[0]])
         judge.drop(least_missed[:1])
         judge.runner.step("columns dropped")
-    if k is None:  # The last column is held against none, which some models cannot score.
+    if k is None and not len(keep):  # The last is held against none, which some cannot score.
         k = int(not _falls_short(judge, judge.scores - judge.without_each()[:, 0], tol))
-    return Verdict(np.array([*judge.columns, *dropped[::-1]]), k)
+    return Verdict(np.array([*judge.columns, *dropped[::-1]]), k or len(keep))
+
+
+def _free_first(judge: Judge, positions: Array, keep: Array) -> Array:
+    if not len(keep):
+        return positions
+    return positions[np.argsort(np.isin(judge.columns[positions], keep), kind="stable")]
 
 
 def _best_first(scores: Array) -> Array:
@@ -76,6 +82,7 @@ def _falls_short(judge: Judge, gains: Array, tol: float | None) -> bool:
 def recursive(
     judge_for: Callable[[Sequence[Split]], Judge],
     columns: int,
+    keep: Array,
     k: int | None,
     step: int | None,
     splits: Callable[[], Sequence[Split]],
@@ -89,13 +96,13 @@ def recursive(
     """
     with workers.sharing(judge_for) as runner:
         if k is None:
-            sizes = _sizes(columns, 0, step)
-            scores = np.array(runner.map("folds", partial(_scores_by_size, sizes), splits()))
+            sizes = _sizes(columns, len(keep), step)
+            scores = np.array(runner.map("folds", partial(_scores_by_size, sizes, keep), splits()))
             best = scores[:, _best_first(scores)[0]]
             floor = best.mean() - standard_error(best) - 1e-9
             k = int(np.array(sizes)[scores.mean(axis=0) >= floor].min())
         judge, dropped = judge_for([(all_rows, all_rows[:0])]), []
-        for batch in _eliminate(judge, _sizes(columns, max(k, 1), step)):
+        for batch in _eliminate(judge, _sizes(columns, max(k, 1), step), keep):
             dropped.append(batch)
             runner.step("fits")
     kept = judge.columns[np.argsort(-judge.importances(), kind="stable")]
@@ -103,10 +110,10 @@ def recursive(
 
 
 def _scores_by_size(
-    sizes: list[int], judge_for: Callable[[Sequence[Split]], Judge], split: Split
+    sizes: list[int], keep: Array, judge_for: Callable[[Sequence[Split]], Judge], split: Split
 ) -> list[float]:
     judge = judge_for([split])
-    return [judge.scores[0] for _ in _eliminate(judge, sizes)]
+    return [judge.scores[0] for _ in _eliminate(judge, sizes, keep)]
 
 
 def _sizes(columns: int, k: int, step: int | None) -> list[int]:
@@ -118,12 +125,13 @@ def _sizes(columns: int, k: int, step: int | None) -> list[int]:
     return sizes
 
 
-def _eliminate(judge: Judge, sizes: list[int]) -> Iterator[Array]:
+def _eliminate(judge: Judge, sizes: list[int], keep: Array) -> Iterator[Array]:
     """Pauses at each size, with the columns that it has just dropped, best first."""
     judge.fit(np.arange(sizes[0]))
     yield np.arange(0)
     for before, after in pairwise(sizes):
-        weakest = np.argsort(judge.importances(), kind="stable")[: before - after]
+        weakest = np.argsort(judge.importances(), kind="stable")
+        weakest = _free_first(judge, weakest, keep)[: before - after]
         dropped = judge.columns[weakest[::-1]]
         judge.drop(weakest)
         yield dropped

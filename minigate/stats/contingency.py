@@ -43,7 +43,7 @@ def mutual_information(X: Array, y: Array, is_classification: bool) -> Scores:
         bins = _power_of_two(n / _ROWS_PER_CELL / (y.max() + 1))
     x_log_x = xlogy(np.arange(n + 1), np.arange(n + 1))
 
-    nats, statistic, freedom = np.zeros((3, X.shape[1]))
+    nats, fair, statistic, freedom = np.zeros((4, X.shape[1]))
     widths = bins.bit_length() - 2
     for columns, counts, discrete in _tables(X, y, bins, 0 if is_discrete else bins):
         is_exact, best = discrete and is_discrete, np.full(len(columns), -np.inf)
@@ -57,12 +57,14 @@ def mutual_information(X: Array, y: Array, is_classification: bool) -> Scores:
             better = (assured := g - chance - np.sqrt(2 * cells)) > best
             best[better], chosen = assured[better], columns[better]
             nats[chosen], freedom[chosen] = estimate[better] / (2 * n), cells[better]
+            fair[chosen] = np.maximum(g - chance, 0)[better] / (2 * n)
             statistic[chosen] = (g * cells / np.maximum(chance, 1))[better]
             counts = counts if discrete else counts[:, ::2] + counts[:, 1::2]
             counts = counts if is_discrete else counts[:, :, ::2] + counts[:, :, 1::2]
     nats[freedom == 0] = 0
-    # Among the many estimates that are cut off at 0, the stronger dependence comes first.
-    merit = np.where(nats > 0, nats, np.minimum(_as_normal(statistic, freedom), 0))
+    # Columns rank without their bias, or one of many levels would win by that alone. Among the
+    # many that are then cut off at 0, the stronger dependence comes first.
+    merit = np.where(fair * freedom > 0, fair, np.minimum(_as_normal(statistic, freedom), 0))
     return Scores(nats, merit, partial(_tail, statistic, freedom, widths))
 
 

@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 
 from minigate.autograd import Array
 
-from .columns import EPSILON, TINY, Standardiser, sums_of_squares
+from .columns import EPSILON, TINY, Standardiser, indicators, sums_of_squares
 
 _TILE = 1 << 20  # Cells that stay in cache.
 
@@ -68,6 +68,31 @@ def anova(X: Array, y: Array) -> Scores:
     freedom = len(counts) - 1, len(y) - len(counts)
     f = between / (total + TINY) / np.maximum(within, EPSILON**2) * freedom[1] / freedom[0]
     return Scores(f, np.where(total > 0, f, -np.inf), partial(_f_tail, f, *freedom))
+
+
+def several_inputs(inputs: Array, y: Array, classes: int, is_anova: bool) -> tuple[float, float]:
+    """The score and p-value of one column that takes several inputs, such as a category.
+
+    For Pearson that is their multiple correlation, less what so many inputs fit by chance.
+    For ANOVA it is Pillai's F. With one input, both p-values are the usual ones.
+    """
+    n, scaled = len(y), Standardiser.learn(inputs)[1]
+    variances, axes = np.linalg.eigh(scaled.T @ scaled)
+    is_real = variances > 1e-9 * n
+    count, whiten = int(is_real.sum()), axes[:, is_real] / np.sqrt(variances[is_real])
+    if not 0 < count < n - 1:
+        return 0.0, 1.0
+    targets = Standardiser.learn(indicators(y).T if classes else y[:, None])[1]
+    shares = np.minimum(sums_of_squares(whiten.T @ (scaled.T @ targets)) / n, 1)
+    if is_anova:
+        roots = min(count, classes - 1)
+        share = (shares @ (1 - np.bincount(y) / n) if classes > 2 else shares[0]) / roots
+        above, below, tests = count * (classes - 1), roots * (n - 1 - max(count, classes - 1)), 1
+    else:
+        share, above, below, tests = shares.max(), count, n - 1 - count, len(shares)
+    f = share / max(1 - share, EPSILON**2) * below / above
+    score = f if is_anova else np.sqrt(max(0, 1 - (1 - share) * (n - 1) / below))
+    return float(score), float(min(tests * fdtrc(above, below, f), 1))
 
 
 def discoveries(pvalues: Array, false_share: float) -> Array:

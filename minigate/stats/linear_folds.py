@@ -11,6 +11,7 @@ import numpy as np
 
 from minigate.autograd import Array
 
+from .blocks import Blocks
 from .columns import compressed, cross_entropies, means_of, sums_of_squares
 from .ridge import Ridge
 
@@ -73,25 +74,32 @@ class Fold(ABC):
     def deviance(self) -> float:
         return float(self._offset + np.sum(self._misses**2))
 
-    def _gains(self, changes: Array, steps: Array) -> Array:
-        """The fall in deviance if the held-out outputs move by each column times its step."""
+    def _gains(self, changes: Array, steps: Array, blocks: Blocks) -> Array:
+        """The fall in deviance if the held-out outputs move by a block's columns times steps."""
+        if not blocks.are_single:
+            changes, steps = blocks.totals(changes * steps), np.ones(len(blocks))
         return np.asarray(steps * (2 * self._misses @ changes - steps * sums_of_squares(changes)))
 
-    def gains_of_adding(self, candidates: Array) -> Array:
+    def gains_of_adding(self, candidates: Array, blocks: Blocks) -> Array:
         model, (train, held) = self._model, self._as_least_squares(candidates)
         overlaps = model.X.T @ train.X
         shadows = model.inverse @ overlaps  # Each candidate, fitted by the model's columns.
         novelty = sums_of_squares(train.X) - np.einsum("ij,ij->j", overlaps, shadows)
-        steps = (train.y @ train.X - model.weights @ overlaps) / (
-            np.maximum(novelty, 0) + self.ridge
-        )
-        return self._gains(held.X - self._held.X @ shadows, steps)
+        pulls = train.y @ train.X - model.weights @ overlaps
+        steps = pulls / (np.maximum(novelty, 0) + self.ridge)
+        for at in blocks.wide():
+            novel = train.X[:, at].T @ train.X[:, at] - overlaps[:, at].T @ shadows[:, at]
+            steps[at] = np.linalg.solve(novel + self.ridge * np.eye(len(novel)), pulls[at])
+        return self._gains(held.X - self._held.X @ shadows, steps, blocks)
 
-    def gains_of_dropping(self) -> Array:
-        inverse, stay = self._model.inverse, self._model.stay
+    def gains_of_dropping(self, blocks: Blocks) -> Array:
+        inverse, stay, coef = self._model.inverse, self._model.stay.nonzero()[0], self.coef
         if self._levers is None:
             self._levers = self._held.X @ inverse
-        return self._gains(self._levers[:, stay], -self.coef / inverse.diagonal()[stay])
+        steps = -coef / inverse.diagonal()[stay]
+        for at in blocks.wide():
+            steps[at] = -np.linalg.solve(inverse[np.ix_(stay[at], stay[at])], coef[at])
+        return self._gains(self._levers[:, stay], steps, blocks)
 
 
 class LinearFold(Fold):

@@ -8,6 +8,7 @@ from scipy.special import fdtrc
 
 from minigate.autograd import Array
 
+from .blocks import Blocks
 from .columns import binary_size, sums_of_squares
 from .filters import correlations
 from .least_squares import Design
@@ -26,49 +27,81 @@ def strongest_first(X: Array, targets: Array) -> Array:
     return np.argsort(-strength.round(9), kind="stable")
 
 
-def prune(X: Array, targets: Array, alpha: float, k: int | None) -> Pruning:
-    """Prune until every p is below alpha or, given k, until k columns are left.
+def prune(
+    X: Array, blocks: Blocks, targets: Array, alpha: float, keep: Array, k: int | None
+) -> Pruning:
+    """Prune blocks, but none of `keep`, until every p is below alpha or, given k, k are left.
 
     `targets` has one row, or for many classes an indicator row for all but one. The partial F test
-    is then that of Wilks's lambda.
+    is then that of the Hotelling-Lawley trace, which for one input equals that of Wilks's lambda.
     """
-    order = strongest_first(X, targets)
-    design = Design(X[:, order], intercept=True)
-    fits = [design.solve(y / binary_size(np.abs(y).max())) for y in targets]
-    theta, residuals, rounding = map(np.array, zip(*fits, strict=True))
-    slopes, T, columns = theta[:, 1:].T, design.T[1:, 1:], order[design.columns]
-    outputs, freedom = len(targets), len(X) - len(columns) - len(targets)
-    if freedom < 1:
-        raise ValueError(
-            f"{len(X)} rows are too few for {len(columns)} columns and so many classes"
-        )
-    # As in `least_squares`, the noise is never taken to be less than rounding.
-    errors = residuals @ residuals.T
-    errors += np.diag(freedom * rounding**2 + 1e-13 * errors.diagonal().max() * (outputs > 1))
+    owner, is_free = np.arange(len(blocks)).repeat(blocks.sizes), np.ones(len(blocks), bool)
+    is_free[keep] = False
+    by_strength = owner[strongest_first(X, targets)]
+    by_strength = by_strength[np.sort(np.unique(by_strength, return_index=True)[1])]
+    order = blocks.inputs(by_strength[np.argsort(is_free[by_strength], kind="stable")])
+    model = _Model(X[:, order], targets)
+    owner = owner[order[model.columns]]
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    columns, left = owner[starts], Blocks(np.diff(starts, append=len(owner)))
+    room = None if k is None else k - np.count_nonzero(~np.isin(keep, columns))
 
-    pvalues, dropped = np.full(X.shape[1], np.nan), []
+    pvalues, dropped = np.full(len(blocks), np.nan), []
     while True:
-        variances = sums_of_squares(T.T)
-        f = np.vecdot(slopes, np.linalg.solve(errors, slopes.T).T) / variances * freedom / outputs
-        if len(columns) <= (k or 0):
+        f, tested = model.partial_f(left), left.sizes * len(targets)
+        # F values compare only at equal freedom. Where p underflows, they still break ties.
+        p = np.zeros(len(f)) if left.are_single else fdtrc(tested, model.freedom, f)
+        best_first = np.lexsort([-f, p, is_free[columns]])
+        if len(columns) <= (room or 0) or not is_free[columns].any():
             break
-        worst = len(f) - 1 - int(f[::-1].argmin())
-        pvalues[columns[worst]] = fdtrc(outputs, freedom, f[worst])
+        worst = best_first[-1]
+        pvalues[columns[worst]] = fdtrc(tested[worst], model.freedom, f[worst])
         if k is None and pvalues[columns[worst]] < alpha:
             break
-        # Refitting without a column projects its row out of T, which costs columns² and no rows.
-        stay, pull = np.arange(len(f)) != worst, T @ T[worst] / variances[worst]
-        errors += np.outer(slopes[worst], slopes[worst]) / variances[worst]
-        slopes = (slopes - np.outer(pull, slopes[worst]))[stay]
-        T = (
-            dger(-1.0, T[worst], pull[stay], a=T[stay].T, overwrite_a=True).T
-            if len(f) > 1
-            else T[stay]
-        )
+        for _ in range(left.sizes[worst]):
+            model.drop(left.starts[worst])
         dropped.append(columns[worst])
-        columns, freedom = columns[stay], freedom + 1
+        stay = np.arange(len(columns)) != worst
+        columns, left = columns[stay], left.take(stay)
 
-    pvalues[columns] = fdtrc(outputs, freedom, f)
+    pvalues[columns] = fdtrc(tested, model.freedom, f)
     dependent = np.flatnonzero(np.isnan(pvalues))
-    ranking = np.concatenate([columns[np.argsort(-f, kind="stable")], dropped[::-1], dependent])
+    ranking = np.concatenate([columns[best_first], dropped[::-1], dependent])
     return Pruning(ranking.astype(np.intp), len(columns), pvalues)
+
+
+class _Model:
+    """Least squares on the independent `columns` of X, which can be dropped without a refit."""
+
+    def __init__(self, X: Array, targets: Array):
+        design, outputs = Design(X, intercept=True), len(targets)
+        fits = [design.solve(y / binary_size(np.abs(y).max())) for y in targets]
+        theta, residuals, rounding = map(np.array, zip(*fits, strict=True))
+        self.slopes, self.T, self.columns = theta[:, 1:].T, design.T[1:, 1:], design.columns
+        self.freedom = len(X) - len(self.columns) - outputs
+        if self.freedom < 1:
+            raise ValueError(
+                f"{len(X)} rows are too few for {len(self.columns)} columns and so many classes"
+            )
+        # As in `least_squares`, the noise is never taken to be less than rounding.
+        errors = residuals @ residuals.T
+        floor = self.freedom * rounding**2 + 1e-13 * errors.diagonal().max() * (outputs > 1)
+        self.errors = errors + np.diag(floor)
+
+    def partial_f(self, blocks: Blocks) -> Array:
+        weighed = self.slopes / sums_of_squares(self.T.T)[:, None]
+        for at in blocks.wide():
+            weighed[at] = np.linalg.solve(self.T[at] @ self.T[at].T, self.slopes[at])
+        trace = blocks.totals(np.vecdot(weighed, np.linalg.solve(self.errors, self.slopes.T).T))
+        return np.asarray(trace * self.freedom / (blocks.sizes * len(self.errors)))
+
+    def drop(self, at: int) -> None:
+        """This projects the column's row out of T, which costs columns² and no rows."""
+        T, slopes, stay = self.T, self.slopes, np.arange(len(self.T)) != at
+        variance = T[at] @ T[at]
+        pull = T @ T[at] / variance
+        self.errors += np.outer(slopes[at], slopes[at]) / variance
+        self.slopes, self.T = (slopes - np.outer(pull, slopes[at]))[stay], T[stay]
+        if stay.any():
+            self.T = dger(-1.0, T[at], pull[stay], a=self.T.T, overwrite_a=True).T
+        self.freedom += 1

@@ -1,11 +1,23 @@
 """Users' data to arrays. Input is checked here, once."""
 
-from .features import check_columns, column_names, numbered_names, read_features, with_columns
+from .features import (
+    Table,
+    as_rows,
+    column_names,
+    numbered_names,
+    read_again,
+    read_features,
+    read_table,
+    take_columns,
+    with_columns,
+)
+from .job import Job, count_to_keep, read_job
 from .splits import read_splits
 from .target import Target, read_numbers, read_target
 
 __all__ = [
-    "Target",
-    "check_columns", "column_names", "numbered_names", "read_features", "read_numbers",
-    "read_splits", "read_target", "with_columns",
+    "Job", "Table", "Target",
+    "as_rows", "column_names", "count_to_keep", "numbered_names", "read_again",
+    "read_features", "read_job", "read_numbers", "read_splits", "read_table", "read_target",
+    "take_columns", "with_columns",
 ]  # fmt: skip

@@ -1,22 +1,91 @@
-"""X, from an array, a list of rows or a data frame."""
+"""X, from an array, a list of rows or a data frame. No frame library is imported."""
 
 from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.mixed import DATE, Expansion
+
+from .cells import CellError, Reading, learn_column, read_column
+from .text import listed
+
+_NUMBER, _NO_COLUMNS = Reading(), np.arange(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """X once it has been read. It can stand wherever X does."""
+
+    values: Array  # As stats/mixed.py describes. A column that was set aside holds zeros.
+    columns: Sequence[Any] = ()  # A frame's labels.
+    readings: dict[int, Reading] = field(default_factory=dict)  # Except those of plain numbers.
+    gappy: Array = field(default_factory=_NO_COLUMNS.copy)  # The columns that may hold NaN.
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @cached_property
+    def names(self) -> list[str]:
+        return column_names(self) or numbered_names(self.shape[1])
+
+    @cached_property
+    def kinds(self) -> Array:
+        kinds = np.zeros(self.shape[1], np.intp)
+        for column, reading in self.readings.items():
+            kinds[column] = DATE if reading.kind == "date" else len(reading.labels)
+        return kinds
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The reason for each such column, by its name."""
+        return {self.names[at]: each.reason for at, each in self.readings.items() if each.reason}
+
+    def rows(self, chosen: Array) -> "Table":
+        values = self.values[chosen]
+        gappy = self.gappy[np.isnan(values[:, self.gappy]).any(axis=0)]
+        return replace(self, values=values, gappy=gappy)
+
+    def only(self, chosen: Array) -> "Table":
+        readings = {
+            new: self.readings[old]
+            for new, old in enumerate(chosen.tolist() if self.readings else [])
+            if old in self.readings
+        }
+        gappy = np.flatnonzero(np.isin(chosen, self.gappy))
+        return Table(self.values[:, chosen], [self.names[at] for at in chosen], readings, gappy)
+
+    def expansion(self) -> Expansion:
+        return Expansion.learn(self.values, self.kinds, self.gappy)
+
+    def input_names(self, expansion: Expansion) -> list[str]:
+        """A name for each input of a linear model."""
+        names = []
+        for column, name in enumerate(self.names):
+            if len(levels := expansion.levels.get(column, _NO_COLUMNS)):
+                labels = [self.readings[column].labels[level] or "(missing)" for level in levels]
+                labels += ["(any rarer)"] * bool(len(expansion.pooled[column]))
+                names += [f"{name} = {label}" for label in labels]
+            else:
+                names += [name, f"{name} is missing"][: expansion.blocks.sizes[column]]
+        return names
 
 
 def column_names(X: Any) -> list[str] | None:
     """A data frame's labels, as text."""
     names = [str(label) for label in getattr(X, "columns", [])]
-    if not names:
-        return None
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
         raise ValueError(f"X has {count} columns named {name!r}")
-    return names
+    return names or None
 
 
 def numbered_names(columns: int) -> list[str]:
@@ -24,73 +93,172 @@ def numbered_names(columns: int) -> list[str]:
     return [f"x{column}" for column in range(columns)]
 
 
-def as_matrix(X: Any) -> Array:
-    """X as rows and columns, whatever its cells hold. An array is not copied."""
+def as_rows(X: Any) -> Any:
+    """X as a frame or a matrix, whatever its cells hold. Neither is copied."""
     if hasattr(X, "toarray"):
         raise ValueError("X is a sparse matrix; pass X.toarray()")
+    if hasattr(X, "collect"):
+        raise ValueError("X is a lazy frame; pass X.collect()")
+    if isinstance(X, Table) or (hasattr(X, "dtypes") and hasattr(X, "columns")):
+        return X
     try:
         matrix = np.asarray(X)
     except ValueError as error:
         raise ValueError("the rows of X do not all have the same length") from error
+    if matrix.dtype.kind in "US" and isinstance(X, list | tuple):
+        matrix = np.array(X, object)  # Or the numbers beside the text would be text too.
     if matrix.ndim != 2:
-        raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}")
-    return matrix
+        hint = ". Reshape your data with X.reshape(-1, 1) if it is one column" * (matrix.ndim == 1)
+        raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}{hint}")
+    return np.where(X.mask, np.nan, matrix) if np.ma.is_masked(X) else matrix
 
 
-def with_columns(X: Any, count: int, names: list[str] | None) -> Any:
+def with_columns(X: Any, count: int, names: list[str] | None, owner: str) -> Any:
     """X as a frame or a matrix, if it has these columns."""
-    own_names = column_names(X)
-    X = X if own_names else as_matrix(X)
-    check_columns(X.shape[1], own_names, count, names)
+    X = as_rows(X)
+    own_names = column_names(X) if names else None
+    if X.shape[1] != count:
+        odd = sorted(set(own_names) ^ set(names or ()))[:5] if own_names else []
+        raise ValueError(
+            f"X has {X.shape[1]} features, but {owner} is expecting {count} features as input"
+            + f"; they differ in {listed(odd)}" * bool(odd)
+        )
+    for position, (name, expected) in enumerate(zip(own_names or [], names or [], strict=False)):
+        if name != expected:
+            raise ValueError(f"column {position} is {name!r}, but in fit it was {expected!r}")
     return X
 
 
-def check_columns(count: int, names: Any, fitted_count: int, fitted_names: Any) -> None:
-    if count != fitted_count:
-        raise ValueError(f"X has {count} columns, but fit saw {fitted_count}")
-    for position, (name, expected) in enumerate(zip(names or [], fitted_names or [], strict=False)):
-        if name != expected:
-            raise ValueError(f"column {position} is {name!r}, but in fit it was {expected!r}")
+def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> Table:
+    """Learn what each column holds. Those in `insist` are never set aside.
 
-
-def read_features(X: Any, only: Array | None = None, check_finite: bool = True) -> Array:
-    """X as a matrix of finite numbers. To predict, `only` gives the columns that are read."""
-    matrix, names = as_matrix(X), column_names(X)
-    rows, columns = matrix.shape
-    if only is None and (rows < 2 or columns < 1):
-        raise ValueError(f"X needs at least 2 rows and 1 column, but has {rows} and {columns}")
-    chosen = slice(None) if only is None else only
-    matrix, positions = matrix[:, chosen], np.arange(columns)[chosen]
-    if not matrix.size:
-        return np.empty(matrix.shape)
-
-    def label(at: int) -> str:
-        return f"column {names[positions[at]]!r}" if names else f"column {positions[at]}"
-
-    if matrix.dtype.kind in "OUS":
-        matrix = np.array([_numbers(cells, label(at)) for at, cells in enumerate(matrix.T)]).T
-    elif matrix.dtype.kind not in "biuf":
-        raise ValueError(f"X must hold real numbers, not values of type {matrix.dtype}")
-    if np.ma.is_masked(X):
-        matrix = np.where(X.mask[:, chosen], np.nan, matrix)
-    if check_finite and not _is_finite(matrix):
-        row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
-        fault = "a missing value (NaN)" if np.isnan(matrix[row, column]) else "an infinite value"
-        raise ValueError(f"X has {fault} in {label(int(column))}, row {row}; fill it or drop it")
-    return matrix
-
-
-def _is_finite(matrix: Array) -> bool:
-    if matrix.dtype.kind != "f":
-        return True
-    with np.errstate(all="ignore"):  # A sum is the quickest test, and only overflow can fool it.
-        return bool(np.isfinite(np.einsum("ij->", matrix)) or np.isfinite(matrix).all())
-
-
-def _numbers(cells: Array, label: str) -> Array:
-    try:
-        return cells.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    Without `find_gaps`, a plain matrix is not searched for NaN and infinity.
+    """
+    X = as_rows(X)
+    rows, columns = X.shape
+    if rows < 2 or columns < 1:
+        count, least = (f"{rows} sample(s)", 2) if columns else ("0 feature(s)", 1)
         raise ValueError(
-            f"{label} of X holds text, dates or missing values ({error}); make it all numbers"
-        ) from error
+            f"X needs at least 2 rows and 1 column, but has {count} (shape={X.shape}) "
+            f"while a minimum of {least} is required."
+        )
+    if isinstance(X, Table):
+        return X
+    names, readings = column_names(X), {}
+
+    def learn(cells: Any, column: int) -> Array:
+        reading, values = learn_column(cells, names[column] if names else "", column in insist)
+        if reading != _NUMBER:
+            readings[column] = reading
+        return values
+
+    values = _matrix(X, None, learn, ())
+    gappy = _gappy(X, values, None) if find_gaps or readings else _NO_COLUMNS
+    return Table(values, list(getattr(X, "columns", ())), readings, gappy)
+
+
+def read_again(X: Any, readings: dict[int, Reading], only: Array) -> Array:
+    """These columns of a frame or matrix, coded as in the table that gave `readings`."""
+    if isinstance(X, Table):
+        return X.values[:, only]
+
+    def read(cells: Any, column: int) -> Array:
+        return read_column(cells, readings.get(column, _NUMBER))
+
+    values = _matrix(X, only, read, readings)
+    _gappy(X, values, only)
+    return values
+
+
+def read_features(X: Any, only: Array | None = None) -> Array:
+    """X as a matrix of finite numbers. To predict, `only` gives the columns that are read."""
+    X = as_rows(X)
+    if only is None:
+        table = read_table(X)
+        for column in table.readings:
+            raise ValueError(f"{_label(X, column)} of X holds text or dates; make it all numbers")
+        values, gappy = table.values, table.gappy
+    else:
+        values = read_again(X, {}, only)
+        gappy = _gappy(X, values, only)
+    for at in gappy:
+        row = _row(X, int(np.isnan(values[:, at]).argmax()))
+        column = _label(X, at if only is None else only[at])
+        raise ValueError(f"X has a missing value (NaN) in {column}, {row}; fill it or drop it")
+    return values
+
+
+def _matrix(
+    X: Any, only: Array | None, read: Callable[[Any, int], Array], special: Collection[int]
+) -> Array:
+    """Plain numbers are taken all at once, and each other column goes through `read`."""
+    positions = np.arange(X.shape[1]) if only is None else only
+    if isinstance(X, np.ndarray):
+        is_plain = np.full(X.shape[1], X.dtype.kind in "biuf")
+    else:
+        types = list(X.dtypes)
+        plain = {dtype: _is_plain(dtype) for dtype in set(types)}
+        is_plain = np.array([plain[dtype] for dtype in types])
+    is_plain[list(special)] = False
+    is_plain = is_plain[positions]
+    if not len(positions):
+        return np.empty((len(X), 0))
+    if is_plain.all():
+        return _numbers(X if only is None else take_columns(X, only))
+    values = np.empty((len(X), len(positions)), order="F")
+    if is_plain.any():
+        values[:, is_plain] = _numbers(take_columns(X, positions[is_plain]))
+    for at in np.flatnonzero(~is_plain):
+        column = int(positions[at])
+        try:
+            values[:, at] = read(take_columns(X, column), column)
+        except CellError as error:
+            raise ValueError(
+                f"{_label(X, column)} {error} in {_row(X, error.row)}; correct that cell, or "
+                "mark it as missing"
+            ) from None
+    return values
+
+
+def take_columns(X: Any, columns: Array | int) -> Any:
+    return X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns]
+
+
+def _is_plain(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biuf"
+    return hasattr(dtype, "is_float") and (dtype.is_float() or dtype.is_integer())  # In polars.
+
+
+def _numbers(X: Any) -> Array:
+    # pandas would make objects of booleans beside numbers.
+    is_mixed = hasattr(X, "iloc") and len(set(X.dtypes)) > 1
+    return np.asarray(X.to_numpy(float) if is_mixed else X)
+
+
+def _gappy(X: Any, values: Array, only: Array | None) -> Array:
+    """The columns that hold NaN. An infinite value is an error."""
+    if values.dtype.kind != "f":
+        return _NO_COLUMNS
+    with np.errstate(all="ignore"):  # A sum is the quickest test, and only overflow can fool it.
+        suspects = np.flatnonzero(~np.isfinite(np.ones(len(values), values.dtype) @ values))
+    if not len(suspects):
+        return suspects
+    # These two pass over NaN, and copy nothing.
+    low, high = (extreme.reduce(values)[suspects] for extreme in (np.fmin, np.fmax))
+    for at in suspects[np.isinf(low) | np.isinf(high)]:
+        row = _row(X, int(np.isinf(values[:, at]).argmax()))
+        column = _label(X, at if only is None else only[at])
+        raise ValueError(f"X has an infinite value in {column}, {row}; correct it, or make it NaN")
+    return np.asarray(suspects[np.isnan(values.min(axis=0)[suspects])])
+
+
+def _label(X: Any, column: int) -> str:
+    names = column_names(X)
+    return f"column {names[column]!r}" if names else f"column {column}"
+
+
+def _row(X: Any, row: int) -> str:
+    """By a frame's index, if that has a name."""
+    name = getattr(getattr(X, "index", None), "name", None)
+    return f"{name} {X.index[row]}" if name else f"row {row}"

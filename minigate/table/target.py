@@ -11,6 +11,8 @@ from minigate.autograd import Array
 from minigate.nn.survival import check_survival
 from minigate.nn.tasks import check_task
 
+from .cells import is_absent, is_category
+
 MAX_CLASSES = 1000
 
 
@@ -19,6 +21,7 @@ class Target:
     task: str
     values: Array  # Numbers; each row's position in `classes`; or a time and an event.
     classes: Array | None = None
+    is_used: Array | None = None  # For each row that was given, if some were left out.
 
     @property
     def is_classification(self) -> bool:
@@ -29,39 +32,58 @@ class Target:
         return self.values if self.classes is None else self.classes[self.values]
 
 
-def read_target(y: Any, rows: int, task: str) -> Target:
+def read_target(y: Any, rows: int, task: str, is_wanted: Array | None = None) -> Target:
+    """Given `is_wanted`, the other rows and those with no target are left out."""
     check_task(task)
     if task == "survival":
-        return Target(task, _time_and_event(y, rows))
-    values = _column(y, rows)
-    is_text = values.dtype.kind in "US"
-    if task != "classification" and not _is_category(y) and _is_plainly_continuous(values):
-        return Target("regression", values.astype(np.float64))
+        pairs, is_used = _present(*_time_and_event(y, rows), is_wanted)
+        check_survival(pairs)
+        return Target(task, pairs, is_used=is_used)
+    values, is_used = _present(*_column(y, rows), is_wanted)
+    is_text, rows = values.dtype.kind in "US", len(values)
+    if task != "classification" and not is_category(y) and _is_plainly_continuous(values):
+        return Target("regression", values.astype(np.float64), is_used=is_used)
     levels = np.unique(values)
     codes = np.searchsorted(levels, values)
     counts, examples = np.bincount(codes), np.empty(len(levels), np.intp)
-    examples[codes] = np.arange(rows)
+    examples[codes] = np.arange(rows) if is_used is None else np.flatnonzero(is_used)
     if task == "auto":
-        is_classes = is_text or _is_category(y) or _look_like_labels(levels, counts)
+        is_classes = is_text or is_category(y) or _look_like_labels(levels, counts)
         task = "classification" if is_classes else "regression"
 
     if len(levels) == 1:
         fault = "is constant" if task == "regression" else "is constant, with one class only"
         raise ValueError(f"the target {fault}: every row is {levels[0].item()!r}")
     if task == "regression":
-        return Target(task, _as_numbers(values, "a regression target"))
+        return Target(task, _as_numbers(values, "a regression target"), is_used=is_used)
     if len(levels) > min(MAX_CLASSES, max(rows / 2, 2)):
         raise ValueError(
             f"the target has {len(levels)} different values in {rows} rows, which is too many for "
             f"classes (at most {MAX_CLASSES}, and half the rows); a continuous target must be "
             "numbers, with the task 'regression'"
         )
-    return Target(task, codes, _own_labels(y, examples))
+    return Target(task, codes, _own_labels(y, examples), is_used)
+
+
+def _present(values: Array, missing: Array, is_wanted: Array | None) -> tuple[Array, Array | None]:
+    if is_wanted is None and missing.any():
+        raise ValueError(f"the target is missing (NaN) in row {missing.argmax()}")
+    if is_wanted is None or (is_used := is_wanted & ~missing).all():
+        return values, None
+    if is_used.sum() < 2:
+        raise ValueError("the target is missing (NaN) in all rows, or in all but one")
+    return values[is_used], is_used
+
+
+def has_target(y: Any, rows: int) -> Array:
+    if (missing := _column(y, rows)[1]).all():
+        raise ValueError("the target is missing (NaN) in all rows")
+    return ~missing
 
 
 def read_numbers(y: Any, rows: int) -> Array:
     """A regression target to score against. Unlike one to fit, it may be constant."""
-    return _as_numbers(_column(y, rows), "a regression target")
+    return _as_numbers(_present(*_column(y, rows), None)[0], "a regression target")
 
 
 def _as_numbers(values: Array, name: str) -> Array:
@@ -78,28 +100,24 @@ def _own_labels(y: Any, rows: Array) -> Array:
     return labels if len(set(map(type, labels))) > 1 else np.array(labels.tolist())
 
 
-def _time_and_event(y: Any, rows: int) -> Array:
+def _time_and_event(y: Any, rows: int) -> tuple[Array, Array]:
     pairs = np.asarray(y, object if isinstance(y, list | tuple) else None)
     if len(fields := list(pairs.dtype.names or ())) == 2:  # The boolean field is the event.
         fields.sort(key=lambda name: pairs.dtype[name].kind == "b")
         pairs = np.column_stack([pairs[name] for name in fields])
-    if pairs.shape[1:] == (2,):
-        if hasattr(pairs[0, 0], "total_seconds"):
-            raise ValueError("the time is a duration; give it as a number, such as of days")
-        time, event = (_column(column, rows) for column in pairs.T)
-        pairs = np.column_stack([_as_numbers(time, "the time"), _as_numbers(event, "the event")])
-    check_survival(pairs)
-    return pairs
+    if pairs.shape[1:] != (2,):
+        check_survival(pairs)
+    if hasattr(pairs[0, 0], "total_seconds"):
+        raise ValueError("the time is a duration; give it as a number, such as of days")
+    (time, no_time), (event, no_event) = (_column(column, rows) for column in pairs.T)
+    pairs = np.column_stack([_as_numbers(time, "the time"), _as_numbers(event, "the event")])
+    return pairs, no_time | no_event
 
 
-def _is_category(y: Any) -> bool:
-    return str(getattr(y, "dtype", "")) == "category"
-
-
-def _column(y: Any, rows: int) -> Array:
-    """y as finite numbers or as text, one for each row."""
+def _column(y: Any, rows: int) -> tuple[Array, Array]:
+    """y as numbers or as text, one for each row; and where it is missing."""
     if y is None:
-        raise ValueError("a target y is required")
+        raise ValueError("a fit requires y to be passed, but the target y is None")
     # As objects, so that NumPy does not turn a NaN among text into the label "nan".
     values = np.asarray(y, object if isinstance(y, list | tuple) else None)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
@@ -107,29 +125,27 @@ def _column(y: Any, rows: int) -> Array:
         raise ValueError(f"the target must be one column, but its shape is {values.shape}{hint}")
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but the target has {len(values)}")
-    values, missing = values.ravel(), np.ma.getmask(y).ravel()
+    values, missing = values.ravel(), np.ma.getmask(y).ravel() | np.zeros(rows, bool)
 
-    if _is_category(y) and values.dtype.kind not in "biuf":  # Its labels may be anything.
-        values, missing = values.astype(str), np.asarray(y.isna())
+    if is_category(y) and values.dtype.kind not in "biuf":  # Its labels may be anything.
+        values, missing = values.astype(str), np.fromiter(map(is_absent, values), bool)
     if values.dtype.kind in "OT":
         values = values.astype(object)
+        missing |= np.fromiter(map(is_absent, values), bool)
         is_text = np.array([isinstance(value, str) for value in values])
         is_number = np.array([isinstance(value, Real | Decimal | np.bool_) for value in values])
-        numbers = np.zeros(rows)
-        numbers[is_number] = values[is_number]
-        missing = missing | ~(is_text | is_number) | np.isnan(numbers)
-        values = values.astype(str) if is_text.any() else numbers
+        for row in np.flatnonzero(~(missing | is_text | is_number)):
+            raise ValueError(f"the target is neither number nor text in row {row}")
+        values = values.astype(str) if is_text.any() else np.where(missing, 0, values).astype(float)
     if values.dtype.kind not in "biufUS":
         raise ValueError(f"the target must hold numbers or text, not {values.dtype}")
+    if values.dtype.kind == "U":
+        missing |= values == ""
     if values.dtype.kind == "f":
-        missing = missing | np.isnan(values)
+        missing |= np.isnan(values)
         if np.isinf(values).any():
             raise ValueError(f"the target has an infinite value in row {np.isinf(values).argmax()}")
-    if missing.any():
-        raise ValueError(
-            f"the target is missing (NaN), or neither number nor text, in row {missing.argmax()}"
-        )
-    return values
+    return values, missing
 
 
 def _is_plainly_continuous(values: Array) -> bool:

@@ -1,11 +1,24 @@
 """Results as plain text."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 
 def spelled_out(text: str) -> str:
     """Control characters as escapes, so that a column's name cannot drive a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def no_such_column(name: str, names: Sequence[str]) -> str:
+    by_fold = {each.casefold(): each for each in names}
+    close = get_close_matches(name.casefold(), by_fold, n=1)
+    hint = f"did you mean {by_fold[close[0]]!r}?" if close else f"the columns are {listed(names)}"
+    return f"no column is named {name!r}; {hint}"
 
 
 def format_table(

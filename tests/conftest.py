@@ -3,6 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -23,6 +24,26 @@ def table():
     rng = np.random.RandomState(21)
     X, e = rng.randn(200, 6), rng.randn(200)
     return SimpleNamespace(X=X, e=e, two=2 * X[:, 0] - 3 * X[:, 1] + 0.1 * e)
+
+
+@pytest.fixture
+def mixed():
+    """`y` depends on size, which has gaps, on town and on whether age is missing."""
+    rng, rows = np.random.default_rng(0), 400
+    size, town, is_aged = rng.normal(size=rows), rng.integers(5, size=rows), rng.random(rows) < 0.6
+    X = pd.DataFrame(
+        {
+            "id": [f"C{row:04}" for row in rng.permutation(rows)],
+            "size": np.where(rng.random(rows) < 0.1, np.nan, size),
+            "shop": rng.integers(30, size=rows).astype(str).astype(object) + " High St",
+            "town": np.array(["Bern", "Graz", "Lyon", "Oslo", None])[town],
+            "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(900, size=rows), "D"),
+            "age": pd.array(np.where(is_aged, rng.integers(20, 80, rows), None), "Int64"),
+            "member": rng.random(rows) < 0.5,
+        }
+    )
+    y = size + np.array([1.5, -1.5, 0, -1, 1])[town] + 2 * is_aged + 0.3 * rng.normal(size=rows)
+    return SimpleNamespace(X=X, y=y, useful=["size", "town", "age"])
 
 
 def _folder(variable):

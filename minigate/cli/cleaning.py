@@ -1,108 +1,185 @@
-"""From a file's cells to numbers. Whatever is left out or filled in gets a note."""
+"""From the command's options to a table and its target. Whatever is left out gets a note."""
 
-from collections.abc import Sequence
+from argparse import Namespace
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .terminal import listed
+from minigate.autograd import Array
+from minigate.estimators.summary import set_aside_notes
+from minigate.selection.rows import pasted_repeats
+from minigate.table import Table, read_table, read_target
+from minigate.table.cells import MISSING
+from minigate.table.text import listed, no_such_column
 
-_DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
-_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
-_NUMBER_LIKE = r"[-+(<>$€£\s]*\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?(?:\s*[-%$€£)]| [^\W\d]{1,3})?"
-_MAX_CATEGORIES = 50
-_FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
+from .dialect import Sheet, tidy
+from .files import read_sheet
+from .rows import ends_in_totals, table_rows
+from .spellings import Speller
+from .survival import survival_hint, time_and_event
+from .suspects import identifiers, likely_codes
+from .terminal import note
+
+_ROWS_COMPARED = 30_000
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    X: pd.DataFrame
-    y: pd.Series | pd.DataFrame  # For survival, the time and the event.
+    X: Table
+    y: Array  # For survival, the time and the event.
+    task: str
+    set_aside: dict[str, str]
     notes: list[str]
+    sheet: Sheet
+    lines: pd.Index  # Of all rows of data, with a target or without.
+
+    def facts(self) -> dict[str, Any]:
+        rows, columns = self.X.shape
+        return {"task": self.task, "rows": rows, "columns": columns, "set_aside": self.set_aside}
 
 
-def clean(frame: pd.DataFrame, target: str, ignore: Sequence[str]) -> Cleaned:
-    if unknown := [name for name in ignore if name not in frame.columns]:
-        raise ValueError(f"there is no column {listed(unknown)} to ignore")
-    X, y, notes = frame.drop(columns=[target, *ignore]), _parse(frame[target]), []
-    if "" in X.columns:
-        if X[[""]].notna().any(axis=None):
-            notes.append("Left out the columns that have no name.")
-        X = X.drop(columns="")
-    usable = y.notna() & X.notna().any(axis=1)
-    if not usable.all():
-        notes.append(f"Rows left out for having no {target!r}, or nothing else: {(~usable).sum()}.")
-    if usable.sum() < 2:
-        raise ValueError(f"fewer than 2 rows have both {target!r} and another value")
+def load(options: Namespace) -> Cleaned:
+    """The notes go to standard error. The names in `options` are tidied."""
+    options.target, options.event = tidy(options.target), options.event and tidy(options.event)
+    options.keep, options.ignore = ([*map(tidy, names)] for names in (options.keep, options.ignore))
+    if options.event is not None:
+        if options.task not in ("auto", "survival"):
+            raise ValueError(f"--event is for survival, not {options.task}")
+        if options.event == options.target:
+            raise ValueError("--event and --target name the same column; the target is the time")
+        options.task = "survival"
+    elif options.task == "survival":
+        raise ValueError("survival needs --event, the column that tells events from censored times")
+    try:
+        cleaned = _clean(read_sheet(options), options)
+    except ValueError as error:
+        name = "standard input" if options.file == "-" else options.file
+        raise ValueError(f"{name}: {str(error).strip()}") from error
+    for line in cleaned.notes:
+        note(line)
+    return cleaned
 
-    X, y = X[usable].dropna(axis=1, how="all"), y[usable]
-    free_text: list[str] = []
-    for name in X.columns[X.dtypes == "string"]:
-        column = _parse(X[name])
-        if column.dtype == "string" and column.nunique() > min(_MAX_CATEGORIES, len(X) / 2):
-            free_text.append(name)
-        else:
-            X[name] = _category_codes(column) if column.dtype == "string" else column
-    if free_text:
-        notes.append(f"Left out as text with too many different values: {listed(free_text)}.")
-        X = X.drop(columns=free_text)
-    if not X.shape[1]:
-        raise ValueError(f"there is no column of numbers or categories beside {target!r}")
 
-    X = X.astype(float).copy()  # The copy joins the columns into one block.
-    numbers = X.join(y) if y.dtype.kind == "f" else X
-    for row, column in np.argwhere(np.isinf(numbers.to_numpy(float)))[:1]:
-        raise ValueError(f"{numbers.columns[column]!r} is infinite on line {numbers.index[row]}")
-    if _ends_in_totals(numbers):
-        notes.append(f"Left out line {X.index[-1]}, which holds the totals of the lines above.")
-        X, y = X.iloc[:-1], y.iloc[:-1]
-    if gaps := int(X.isna().to_numpy().sum()):
-        gappy = list(X.columns[X.isna().any()])
+def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
+    targets = [options.target] + [options.event] * (options.event is not None)
+    frame, notes = _named_columns(sheet, targets, options)
+    texts = [name for name, dtype in frame.dtypes.items() if _is_text(frame, str(name), dtype)]
+    is_data, said = table_rows(frame, [*map(str, texts)])
+    frame = frame if is_data.all() else frame[is_data]
+    lines, speller = (
+        frame.index,
+        Speller(options.missing, sheet.decimal, sheet.separator, options.dates),
+    )
+    frame = frame.drop(columns=options.ignore)
+    if speller.missing_numbers:
+        frame = frame.mask(frame.isin(speller.missing_numbers))
+    frame = frame.assign(**{str(name): speller(frame[name]) for name in texts if name in frame})
+    notes += said + speller.notes
+
+    for name in targets:
+        if (is_absent := _is_absent(frame[name])).any():
+            notes.append(f"Rows left out for having no {name!r}: {is_absent.sum()}.")
+            frame = frame[~is_absent]
+    if len(frame) < 2:
+        raise ValueError(f"fewer than 2 rows have both {options.target!r} and another value")
+    table = read_table(frame, np.flatnonzero(frame.columns.isin(targets + options.keep)).tolist())
+    if ends_in_totals(table.values):
         notes.append(
-            f"Missing cells filled with their column's median: {gaps}, in {listed(gappy)}."
+            f"Left out {lines.name} {frame.index[-1]}, which holds the sums of those above."
         )
-        X = X.fillna(X[gappy].median())
-    return Cleaned(X, y, notes)
-
-
-def _ends_in_totals(numbers: pd.DataFrame) -> bool:
-    """Whether at least two numbers in the last row, and half of them, are their column's sum."""
-    above, last = numbers.iloc[:-1], numbers.iloc[-1]
-    telling = last.notna() & ((above.abs() > 0).sum() > 2) & (last != 0)
-    matches = np.count_nonzero(telling & np.isclose(above.sum(), last, rtol=1e-3, atol=0))
-    return bool(matches >= max(2, telling.sum() / 2))
-
-
-def _category_codes(cells: pd.Series) -> pd.Series:
-    """Number the categories from the commonest down. Missing is a category too.
-
-    Numbering them as they appear would leak the target of a sorted file.
-    """
-    cells = cells.fillna("").str.casefold()
-    levels = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-    return cells.map({level: code for code, level in enumerate(levels)})
-
-
-def _parse(cells: pd.Series) -> pd.Series:
-    """Numbers where the cells allow only one reading, text where they are words, else an error."""
-    if cells.dtype != "string":
-        return cells
-    digits = cells.mask(cells.isin(["-", "."])).str.replace("\N{MINUS SIGN}", "-")
-    present = digits.dropna()
-    # A comma is a decimal mark if some cell rules out thousands, or if the two differ only in unit.
-    could_be_thousands = present.str.fullmatch(_THOUSANDS)
-    is_decimal = present.str.fullmatch(_DECIMAL_COMMA) & ~could_be_thousands
-    if (is_decimal.any() or could_be_thousands.all()) and not present.str.contains(r"\.").any():
-        digits = digits.str.replace(",", ".")
-    numbers = pd.to_numeric(digits, errors="coerce").astype(float)
-    unread = present[numbers[present.index].isna()]
-    if unread.empty:
-        return numbers
-    words = np.count_nonzero(~unread.str.fullmatch(_NUMBER_LIKE))
-    if words < len(present) / 2 and present.nunique() > _FEW_LEVELS:
-        raise ValueError(
-            f"{cells.name!r} is mostly numbers, but line {unread.index[0]} has {unread.iloc[0]!r}; "
-            "write it as a plain number, or empty the cell"
+        lines, frame = lines.drop(frame.index[-1:]), frame.iloc[:-1]
+        table = table.rows(np.arange(len(frame)))
+    for code, names in likely_codes(table).items():
+        notes.append(
+            f"{code} looks like a code for a missing value, in {listed(names, 5)}. "
+            f"It was read as a number; if it is a code, add --missing {code}"
         )
-    return cells
+
+    columns = [_target(table, name, frame.index) for name in targets]
+    y = time_and_event(*columns) if len(columns) == 2 else columns[0].to_numpy()
+    task, guess = _task(y, options)
+    set_aside = table.set_aside | identifiers(table)
+    set_aside = {k: why for k, why in set_aside.items() if k not in targets + options.keep}
+    X = table.only(np.flatnonzero(~frame.columns.isin([*targets, *set_aside])))
+    if not X.shape[1]:
+        others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
+        raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
+    notes += set_aside_notes(set_aside) + _on_gaps_and_repeats(X, y) + guess
+    notes += survival_hint(options.target, X.names) if len(targets) == 1 else []
+    return Cleaned(X, y, task, set_aside, notes, sheet, lines)
+
+
+def _named_columns(
+    sheet: Sheet, targets: list[str], options: Namespace
+) -> tuple[pd.DataFrame, list[str]]:
+    frame, notes = sheet.frame, list(sheet.notes)
+    for option, names in ("event", targets[1:]), ("keep", options.keep), ("ignore", options.ignore):
+        for name in names:
+            if name not in frame.columns:
+                raise ValueError(f"--{option}: {no_such_column(name, [*frame.columns])}")
+            if option != "event" and name in targets + options.ignore * (option == "keep"):
+                raise ValueError(f"--{option} names {name!r}, which is the target or is ignored")
+    if "" in frame.columns:
+        if frame[[""]].notna().any(axis=None):
+            notes.append("Left out the columns that have no name.")
+        frame = frame.drop(columns="")
+    return frame, notes
+
+
+def _is_text(frame: pd.DataFrame, name: str, dtype: Any) -> bool:
+    if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
+        return False
+    return pd.api.types.infer_dtype(frame[name]) == "string"
+
+
+def _is_absent(cells: pd.Series) -> Array:
+    """Among numbers, any spelling of "missing" is. Among words, "none" or "-" may be a class."""
+    if cells.dtype.kind != "O":
+        return cells.isna().to_numpy()
+    words = {str(each).lower() for each in cells.dropna().unique()} - MISSING
+    are_numbers = len(words) > 2 and not np.isnan(pd.to_numeric([*words], errors="coerce")).any()
+    spellings = MISSING if are_numbers else [""]
+    return (cells.isna() | cells.astype(str).str.lower().isin(spellings)).to_numpy()
+
+
+def _target(table: Table, name: str, lines: pd.Index) -> pd.Series:
+    column = table.names.index(name)
+    values = table.values[:, column]
+    if table.kinds[column] > 0:
+        values = np.array(table.readings[column].labels, object)[values.astype(np.intp)]
+    return pd.Series(values, lines, values.dtype, name)
+
+
+def _task(y: Array, options: Namespace) -> tuple[str, list[str]]:
+    """The task, and a note if it was a guess that could have gone the other way."""
+    try:
+        target = read_target(y, len(y), options.task)
+    except ValueError as error:
+        raise ValueError(f"column {options.target!r}: {error}") from error
+    count = 0 if target.classes is None or y.dtype == object else len(target.classes)
+    guess = (
+        f"The target has {count} whole values, which were taken for classes. "
+        "If they are amounts, add --task regression."
+    )
+    is_guess = count > 2 and options.task == "auto" and options.command != "regress"
+    return target.task, [guess] * is_guess
+
+
+def _on_gaps_and_repeats(X: Table, y: Array) -> list[str]:
+    gaps = {X.names[at]: int(np.isnan(X.values[:, at]).sum()) for at in X.gappy}
+    for at, reading in X.readings.items():
+        if reading.labels[:1] == ("",):
+            gaps[X.names[at]] = int(np.sum(X.values[:, at] == 0))
+    notes = []
+    if count := sum(gaps.values()):
+        most_first = sorted(gaps, key=gaps.__getitem__, reverse=True)
+        notes.append(f"Missing cells: {count}, in {listed(most_first, 5)}. Their rows are used.")
+    originals = pasted_repeats(X.values, y, np.arange(len(y))) if len(y) <= _ROWS_COMPARED else None
+    if originals is not None:
+        notes.append(
+            f"Rows that repeat an earlier one: {len(y) - len(np.unique(originals))}. Gates take "
+            "them for no new evidence, and a held-out score keeps them with their originals."
+        )
+    return notes

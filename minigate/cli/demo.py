@@ -1,5 +1,6 @@
 """`minigate demo`."""
 
+from argparse import Namespace
 from importlib.resources import as_file, files
 from time import perf_counter
 from typing import Any
@@ -8,12 +9,12 @@ import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector
 
-from .cleaning import clean
-from .csv_file import read_csv
-from .terminal import print_summary
+from .arguments import parser
+from .cleaning import load
+from .terminal import show
 
 
-def demo() -> None:
+def run(_: Namespace) -> None:
     _real_table()
     print()
     _hidden_pair()
@@ -27,13 +28,13 @@ def _timed_fit(X: Any, y: Any) -> tuple[GateSelector, float]:
 
 def _real_table() -> None:
     with as_file(files("minigate.cli") / "data" / "breast_cancer.csv") as path:
-        table = clean(read_csv(path, "diagnosis"), "diagnosis", ignore=[])
+        table = load(parser().parse_args(["select", str(path), "--target", "diagnosis"]))
     rows, columns = table.X.shape
     print(f"A real table: {rows} breast tumours, {columns} measurements, benign or malignant.")
     print("(Wolberg, Mangasarian, Street and Street, 1993; UCI repository, CC BY 4.0)")
     selector, seconds = _timed_fit(table.X, table.y)
     print(f"minigate keeps {selector.k_}, in {seconds:.2f} s:")
-    print_summary(selector.summary())
+    show(selector.summary())
 
 
 def _hidden_pair() -> None:

@@ -1,65 +1,84 @@
 """`minigate select`."""
 
-import json
-import math
 import sys
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
+
+import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector
-from minigate.estimators.summary import ColumnEvidence
+from minigate.estimators.selector import Selector
+from minigate.estimators.summary import ColumnEvidence, giveaway_notes, gives_away
+from minigate.table import read_job
+from minigate.table.files import replacing
+from minigate.table.text import format_table, spelled_out
 
-from .cleaning import clean
-from .csv_file import read_csv
-from .survival import clean_survival
-from .terminal import note, print_summary, printable
+from .cleaning import Cleaned, load
+from .methods import selector_for
+from .output import require_places, write_columns
+from .terminal import note, show, show_json
 
 
-def select(options: Namespace) -> None:
-    target, event, task = options.target.strip(), options.event, options.task
-    if event is not None:
-        if task not in ("auto", "survival"):
-            raise ValueError(f"--event is for survival, not {task}")
-        event, task = event.strip(), "survival"
-    elif task == "survival":
-        raise ValueError("survival needs --event, the column that tells events from censored times")
-    try:
-        frame = read_csv(options.file, target)
-        if event is None:
-            table = clean(frame, target, options.ignore)
-        else:
-            table = clean_survival(frame, target, event, options.ignore)
-    except ValueError as error:
-        raise ValueError(f"{options.file}: {str(error).strip()}") from error
-    for line in table.notes:
+def run(options: Namespace) -> None:
+    require_places(options)
+    cleaned = load(options)
+    selector = selector_for(options.method, cleaned.task, options)
+    if options.effort is not None and not isinstance(selector, GateSelector):
+        raise ValueError(f"--effort is for the gates, not for {options.method}")
+    selector.fit(cleaned.X, cleaned.y)
+    selected = [cleaned.X.names[at] for at in selector.best_first()]
+    leaks = gives_away(read_job(cleaned.X, cleaned.y, cleaned.task), selector.best_first(1.0))
+    for line in giveaway_notes(leaks):
         note(line)
 
-    selector = GateSelector(
-        k=options.k,
-        task=task,
-        effort=options.effort,
-        random_state=options.seed,
-        n_jobs=options.jobs,
-        verbose=sys.stderr.isatty(),
-    )
-    summary, (rows, columns) = selector.fit(table.X, table.y).summary(), table.X.shape
+    table, evidence = _evidence(selector, selected)
     if options.json:
-        result = {"selected": [each.name for each in summary], "task": selector.task_}
-        evidence = [_as_json(each) for each in summary]
-        print(json.dumps(result | {"rows": rows, "columns": columns, "evidence": evidence}))
-        return
-    about = f"{printable(target)} ({selector.task_}, {rows} rows)"
-    if options.k is not None:
-        print(f"The best {len(summary)} of {columns} columns for {about}:")
-    elif len(summary):
-        print(f"Kept {len(summary)} of {columns} columns for {about}:")
+        result = {"selected": selected, **cleaned.facts(), "method": options.method}
+        show_json(result | {"evidence": evidence, "giveaways": leaks, "notes": cleaned.notes})
     else:
-        print(f"None of the {columns} columns tells more about {about} than noise would.")
-    print_summary(summary)
+        show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected))
+    if options.output:
+        write_columns(cleaned, [*selected, options.target, options.event], options.output)
+    if options.report:
+        from minigate.report.page import page
+
+        remarks = [line for line in cleaned.notes if not line.startswith("Set aside")]
+        about = {"name": options.target, "command": options.line, "notes": remarks}
+        text = page(selector, cleaned.X, cleaned.y, cleaned.set_aside, sys.stderr.isatty(), **about)
+        with replacing(options.report) as file:
+            file.write(text.encode())
+        note(f"Wrote the report to {options.report}.")
 
 
-def _as_json(evidence: ColumnEvidence) -> dict[str, object]:
+def _heading(options: Namespace, cleaned: Cleaned, kept: int) -> str:
+    rows, columns = cleaned.X.shape
+    about = f"{spelled_out(options.target)} ({cleaned.task}, {rows} rows)"
+    if options.k is not None:
+        return f"The best {kept} of {columns} columns for {about}:"
+    if kept:
+        return f"Kept {kept} of {columns} columns for {about}:"
+    if options.method == "gates":
+        return f"None of the {columns} columns tells more about {about} than noise would."
+    return f"None of the {columns} columns passes the bar of {options.method} for {about}."
+
+
+def _evidence(selector: Selector, selected: list[str]) -> tuple[str, list[dict[str, Any]]]:
+    """As a table, and for JSON."""
+    if isinstance(selector, GateSelector):
+        return selector.summary().table(), [_as_json(each) for each in selector.summary()]
+    figures = {"score": selector.scores_, "p": getattr(selector, "pvalues_", None)}
+    is_rank = np.allclose(selector.scores_, 1 - (selector.ranking_ - 1) / len(selector.ranking_))
+    shown = {k: v for k, v in figures.items() if v is not None and not (k == "score" and is_rank)}
+    records = [
+        {"name": name, **{key: float(values[at]) for key, values in shown.items()}}
+        for name, at in zip(selected, selector.best_first(), strict=True)
+    ]
+    rows = [[rank, *each.values()] for rank, each in enumerate(records, 1)]
+    return format_table(["rank", "column", *shown], rows) if rows else "", records  # type: ignore[arg-type]
+
+
+def _as_json(evidence: ColumnEvidence) -> dict[str, Any]:
     fields = asdict(evidence) | {"noise": evidence.is_noise}
     del fields["position"]  # It is not the position in the file.
-    figures = {name: round(fields[name], 4) + 0.0 for name in ("drop", "correlation")}
-    return fields | {name: None if math.isnan(each) else each for name, each in figures.items()}
+    return fields | {name: round(fields[name], 4) + 0.0 for name in ("drop", "correlation")}

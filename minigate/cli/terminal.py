@@ -1,8 +1,11 @@
 """What the command prints. Results go to standard output, and notes to standard error."""
 
-import shlex
+import json
+import math
 import sys
-from collections.abc import Sequence, Sized
+from typing import Any
+
+import numpy as np
 
 from minigate.table.text import spelled_out
 
@@ -17,16 +20,21 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def listed(names: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
-
-
-def print_summary(summary: Sized) -> None:
-    for line in str(summary).split("\n") if len(summary) else []:
+def show(text: object) -> None:
+    """Any line breaks in a user's own text must already be spelled out."""
+    for line in str(text).split("\n"):
         print(printable(line))
 
 
-def install_line() -> str:
-    """The command that adds the extra `cli`. pip keeps the minigate that is already there."""
-    return f'{shlex.quote(sys.executable)} -m pip install "minigate[cli]"'
+def show_json(result: dict[str, Any]) -> None:
+    print(json.dumps(_plain(result), allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those become null."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(each) for each in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

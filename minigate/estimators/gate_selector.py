@@ -31,7 +31,7 @@ GATES: dict[str, Callable[[int], Gate]] = {
     "l1": L1Gate,
 }
 MAX_EFFORT = 100
-_ROWS_TO_CHOOSE_K = 10
+_ROWS_TO_CHOOSE_K = 6
 
 
 @dataclass(kw_only=True, eq=False)
@@ -103,7 +103,7 @@ class GateSelector(Selector, Parallel):
             return select(job.data, job.k, job.wishes, gate, plan, rng, workers)
 
     def _store_selection(self, job: Job, selection: Selection) -> Self:
-        self._summary = Findings(job, selection.ranking[: selection.k], selection.dossier)
+        self._summary = Findings(job, selection.ranking, selection.k, selection.dossier)
         self.n_iter_ = selection.steps
         return self._store(job, selection.ranking, selection.k)
 

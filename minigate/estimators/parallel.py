@@ -34,7 +34,8 @@ def reporting(workers: Workers, verbose: bool) -> Iterator[Workers]:
     is_terminal = verbose and sys.stderr.isatty()
 
     def report(progress: Progress) -> None:
-        print(f"\r{progress}\x1b[K" if is_terminal else f"{progress}\n", end="", file=sys.stderr)
+        line = f"\r{_bar(progress)} {progress}\x1b[K" if is_terminal else f"{progress}\n"
+        print(line, end="", file=sys.stderr, flush=True)
         if workers.progress:
             workers.progress(progress)
 
@@ -43,3 +44,10 @@ def reporting(workers: Workers, verbose: bool) -> Iterator[Workers]:
     finally:
         if is_terminal:
             print("\r\x1b[K", end="", file=sys.stderr)
+
+
+def _bar(progress: Progress, width: int = 20) -> str:
+    """With no end in sight, a block moves along it."""
+    if progress.total:
+        return f"[{'#' * (width * progress.done // progress.total):<{width}}]"
+    return f"[{' ' * (2 * progress.done % (width - 3)) + '####':<{width}}]"

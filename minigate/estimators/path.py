@@ -85,7 +85,7 @@ def score_path(
     workers, target = Workers(n_jobs, executor, progress), table.job.target
     seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
     rng, counts = generator(seed), _read_sizes(sizes, table.job.table.shape[1])
-    splits = table.job.splits(cv, groups, rng)
+    splits = table.deal(cv, rng) if isinstance(cv, int) else table.job.splits(cv, groups, rng)
     read_scorer(scoring)  # To refuse a wrong one before any fit.
     if not target.is_classification and scoring in (None, "r2"):
         _require_room_for_r_squared(splits, target.values)

@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.table import Job, Table, as_rows, count_to_keep, read_job, read_table
+from minigate.selection.rows import pasted_repeats
+from minigate.stats.folds import Split
+from minigate.table import Job, Table, as_rows, count_to_keep, read_job, read_splits, read_table
 from minigate.table.wishes import read_wishes
 
 from .base import clone
@@ -44,7 +46,16 @@ class Resampler:
         if own.group is not None:
             shared = np.flatnonzero(np.bincount(own.group) > 1)
             selector.feature_groups = [np.flatnonzero(own.group == each) for each in shared]
-        return cls(selector, job, job.groups(groups))
+        codes = job.groups(groups)
+        if codes is None:  # A row on one side of a split and its copy on the other would leak.
+            codes = pasted_repeats(job.table.values, job.target.values, np.arange(len(job.table)))
+        return cls(
+            selector, job, codes if codes is None else np.unique(codes, return_inverse=True)[1]
+        )
+
+    def deal(self, count: int, rng: np.random.Generator, shuffled: bool = False) -> list[Split]:
+        job = self.job
+        return read_splits(count, job.table.values, job.target, self.groups, rng, shuffled)
 
     def fitted(self, rows: Array, seed: int, table: Table | None = None) -> Selector:
         """On these rows of the table, or on `table` in their place."""

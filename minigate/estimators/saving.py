@@ -1,4 +1,4 @@
-"""`save` and `load`: an .npz file of plain arrays, with a JSON tree that says where each belongs."""
+"""`save` and `load`: an .npz file of plain arrays, and JSON that says where each belongs."""
 
 import json
 import math
@@ -57,9 +57,10 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     arrays: list[Array] = []
     tree = json.dumps({"format": FORMAT, "model": _packed(model, arrays)}).encode()
     members: dict[str, Any] = {str(at): array for at, array in enumerate(arrays)}
+    members[_TREE] = np.frombuffer(tree, np.uint8)
     _require_within_limits(len(arrays), len(tree) + sum(each.nbytes + 256 for each in arrays))
     with replacing(path) as file:
-        np.savez_compressed(file, **{_TREE: np.frombuffer(tree, np.uint8)}, **members)
+        np.savez_compressed(file, **members)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

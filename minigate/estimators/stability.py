@@ -19,7 +19,7 @@ from .parallel import Parallel
 from .resampling import Resampler
 from .selector import Selector
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 12
 _ROWS_FOR_COPIES = 2000
 
 
@@ -68,7 +68,7 @@ class StabilitySelector(Selector, Parallel):
                 f"stability selection needs at least {_FEWEST_ROWS} rows, but X has {rows} "
                 f"(n_features={columns})"
             )
-        cuts = [job.splits(2, groups, rng, shuffled=True) for _ in range(pairs)]
+        cuts = [resampler.deal(2, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
         with self._workers() as workers, workers.sharing(resampler) as runner:
             ballots = runner.map("halves", _ballot, zip(halves, seeds(rng, 2 * pairs), strict=True))

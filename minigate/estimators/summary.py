@@ -14,7 +14,7 @@ from minigate.table import Job, Table, Target
 from minigate.table.text import format_table, listed
 
 _MOST_NAMED = 3
-_MOST_SUSPECTS = 10
+_MOST_SUSPECTS = 20
 _WORDS = {"alone": "alone", "crowd": "as one of many", "noise": "no better than noise"}
 
 
@@ -76,10 +76,15 @@ def _some(names: Sequence[str]) -> str:
 class Findings:
     """What a summary is made from. Its networks are trained only if someone asks."""
 
-    def __init__(self, job: Job, kept: Array, dossier: Dossier):
+    def __init__(self, job: Job, ranking: Array, k: int, dossier: Dossier):
+        kept = ranking[:k]
         self._names, self._kept, self._dossier = job.table.names, kept.tolist(), dossier
         self._correlations = _plain_correlations(job.table.only(kept), job.target)
-        self._notes = notes_on(job, kept)
+        self._notes = (
+            *[f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled),
+            *set_aside_notes(job.table.set_aside),
+            *giveaway_notes(gives_away(job, ranking)),
+        )
 
     def summary(self) -> Summary:
         names = self._names
@@ -99,19 +104,24 @@ class Findings:
         return Summary(tuple(columns), self._notes)
 
 
-def notes_on(job: Job, kept: Array) -> tuple[str, ...]:
-    """`kept` is best first."""
-    table, reasons = job.table, job.table.set_aside
-    notes = [f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled)
-    for reason in dict.fromkeys(reasons.values()):
-        names = listed([name for name, why in reasons.items() if why == reason])
-        notes.append(f"Set aside as {reason}: {names}.")
-    for column in giveaways(job.data, kept[:_MOST_SUSPECTS]):
-        notes.append(
-            f"{table.names[column]!r} gives the target away: by itself it all but determines it. "
-            "If it is made from the target, or known only afterward, leave it out."
-        )
-    return tuple(notes)
+def set_aside_notes(reasons: dict[str, str]) -> list[str]:
+    return [
+        f"Set aside as {reason}: {listed([name for name in reasons if reasons[name] == reason])}."
+        for reason in dict.fromkeys(reasons.values())
+    ]
+
+
+def gives_away(job: Job, best_first: Array) -> list[str]:
+    """The names of the leading columns that by themselves all but determine the target."""
+    return [job.table.names[at] for at in giveaways(job.data, best_first[:_MOST_SUSPECTS])]
+
+
+def giveaway_notes(names: Sequence[str]) -> list[str]:
+    return [
+        f"{name!r} gives the target away: by itself it all but determines it. "
+        "If it is made from the target, or known only afterward, leave it out."
+        for name in names
+    ]
 
 
 def _plain_correlations(table: Table, target: Target) -> Array:
@@ -134,7 +144,7 @@ def _plain_correlations(table: Table, target: Target) -> Array:
         known = ~np.isnan(X[:, column])
         found[column] = plain(X[known, column, None], y[known])[0] if known.any() else 0
     for column in np.flatnonzero(table.kinds > 0):
-        category = table.only(column[None])
+        category = table.only(np.array([column]))
         inputs = category.expansion()(category.values)
         found[column] = several_inputs(inputs, y, classes, is_anova=False)[0]
     return found

@@ -43,4 +43,4 @@ def _left(column: Array, y: Array, is_category: bool, is_labels: bool) -> float:
     shares = np.unique(y, return_counts=True)[1] / len(y)
     borders = (len(shares) - 1) * (len(steps) == len(y) - 1)
     changes, by_chance = np.count_nonzero(steps), len(steps) * (1 - shares @ shares)
-    return float(max(changes - borders, 0) / by_chance) if by_chance > 4 * len(shares) else 1.0
+    return float(max(int(changes - borders), 0) / by_chance) if by_chance > 4 * len(shares) else 1.0

@@ -12,7 +12,7 @@ from . import scans
 from .contest import Contest, Venue
 from .evidence import BEYOND_DOUBT, nominees
 from .problem import unique
-from .retrial import RELATED, dependent, exchanged, needless
+from .retrial import RELATED, dependent, exchanged, hangers_on, needless
 from .teams import proven_team
 
 _SUGGESTIVE = 1.5  # The least surprise that counts toward a proof of several columns at once.
@@ -168,6 +168,9 @@ class Growth(Contest):
             self.barred[self.members] = False
             suspects = self.members[~self.is_exempt[self.members]]
             self.hold_retrial(np.setdiff1d(suspects, self.finish.indispensable), slack=np.inf)
+            self.settle(
+                self.members[~np.isin(self.members, hangers_on(self.problem, self.members))]
+            )
         others = self.by_promise()
         self.ranking = unique(self.members, self.evidence.proves(others), others)
 

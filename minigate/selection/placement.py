@@ -38,7 +38,7 @@ def calendar(days: Array, part: str) -> Array:
         months = np.nan_to_num(days // 1).astype("datetime64[D]").astype("datetime64[M]")
         return np.where(np.isnan(days), np.nan, months.astype(np.int64) % 12)
     # The first day of 1970 was a Thursday. Rounding error must not move a whole hour back.
-    return np.floor((days + 3) % 7 if part == "weekday" else (days * 24 + 1e-6) % 24)
+    return np.asarray(np.floor((days + 3) % 7 if part == "weekday" else (days * 24 + 1e-6) % 24))
 
 
 def placed(X: Array, kinds: Array, parts: Array, tests: int) -> tuple[Array, dict[int, Place]]:
@@ -54,7 +54,7 @@ def placed(X: Array, kinds: Array, parts: Array, tests: int) -> tuple[Array, dic
     for column in np.flatnonzero(kinds).tolist():
         part, levels, codes = "", int(kinds[column]), X[:, column]
         if levels == DATE:
-            if not (part := _telling_part(codes, target, bar)):
+            if not (part := telling_part(codes, target, bar)):
                 continue
             levels, codes = CALENDAR[part], calendar(codes, part)
         codes = np.nan_to_num(codes, nan=levels).astype(np.intp)
@@ -103,7 +103,7 @@ def _place_levels(codes: Array, levels: int, target: Array, bar: float) -> tuple
     return by_level, (sums[codes] - own_sums) / (counts[codes] - own_counts + prior)
 
 
-def _telling_part(days: Array, target: Array, bar: float) -> str:
+def telling_part(days: Array, target: Array, bar: float) -> str:
     """The part of the calendar that tells clearly more than the passing of time does, if any."""
 
     def spread(codes: Array, levels: int) -> tuple[float, float]:

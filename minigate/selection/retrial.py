@@ -15,6 +15,8 @@ RELATED = 0.5  # A correlation at which one column may be mistaken for another.
 _DEPENDENT = 0.1  # The share of a column that the others explain, beyond chance.
 _MOST_RELATIVES = 8
 _WORK = 1e8
+_EXACT = 0.005  # The share of the target that is left.
+_CLEARLY_LESS = 0.75
 
 
 def needless(finish: Finish, members: Array, suspects: Array, credits: Array, bar: float) -> Array:
@@ -39,6 +41,25 @@ def dependent(problem: Problem, members: Array) -> Array:
     values = problem.values[members].astype(np.float64)
     inverse = np.linalg.inv(values @ values.T / problem.rows + 1e-6 * np.eye(len(members)))
     return np.asarray(members[1 - 1 / np.diag(inverse) > _DEPENDENT + len(members) / problem.rows])
+
+
+def hangers_on(problem: Problem, members: Array) -> Array:
+    """If the first members all but fit the target: later ones that resemble others and add little.
+
+    With next to no noise, the slightest misfit of a network would prove such columns.
+    """
+
+    def left(columns: Array) -> float:
+        return problem.share_of_target(problem.additive_residual(columns))
+
+    if len(members) < 2 or left(members) > _EXACT:
+        return members[:0]
+    count = next(n for n in range(1, len(members) + 1) if left(members[:n]) <= _EXACT)
+    needed, suspects = members[:count], dependent(problem, members)
+    for column in members[count:]:
+        if column not in suspects or left(np.append(needed, column)) < _CLEARLY_LESS * left(needed):
+            needed = np.append(needed, column)
+    return np.setdiff1d(members, needed)
 
 
 def exchanged(finish: Finish, members: Array, suspects: Array) -> Array:

@@ -27,7 +27,7 @@ def choose_rows(
     drawn = sample_rows(strata[rows], most, rng)
     rows, weights = rows[drawn], np.ones(len(drawn)) if weights is None else weights[drawn]
 
-    originals = _originals(X, table, rows)
+    originals = pasted_repeats(X, y, rows)
     if originals is None:
         return rows, weights
     first = np.unique(originals)
@@ -48,13 +48,13 @@ def _thinned(weights: Array, strata: Array, rng: np.random.Generator) -> tuple[A
     return stays, np.maximum(weights, floor)
 
 
-def _originals(X: Array, y: Array, rows: Array) -> Array | None:
+def pasted_repeats(X: Array, y: Array, rows: Array) -> Array | None:
     """For each row, the first that it repeats, if many were pasted in again.
 
     Each would count as more evidence. Rows that only happen to be equal do not count as repeats:
     their targets then differ, or chance gives such rows.
     """
-    everything = np.arange(len(rows))
+    everything, y = np.arange(len(rows)), y.reshape(len(y), -1)
     for columns in (_GLANCE, None):
         keys = _fingerprints(X[:, :columns], rows)
         _, first, kind = np.unique(keys, return_index=True, return_inverse=True)

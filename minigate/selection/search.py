@@ -87,7 +87,7 @@ def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
 
 def _yielding_to(wanted: Array, problem: Problem, ranking: Array, kept: int) -> tuple[Array, int]:
     """Near copies of the wanted columns go last. Also returns how many of those had been kept."""
-    is_copy = (problem.overlaps(slice(None), wanted) > NEAR_COPY).any(axis=1)
+    is_copy = problem.overlaps(slice(None), wanted).max(axis=1) > NEAR_COPY
     is_copy[wanted] = False
     return unique(ranking[~is_copy[ranking]], ranking), int(is_copy[ranking[:kept]].sum())
 

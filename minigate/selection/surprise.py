@@ -41,6 +41,6 @@ def directions(residual: Array, most: int) -> Array:
     """The residual's strongest uncorrelated parts, each a row with mean 0 and variance 1."""
     centred = residual - residual.mean(axis=0, dtype=np.float64)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-    strong = np.flatnonzero(variances > max(1e-4 * variances[-1], 1e-10))[::-1][:most]
+    strong = np.flatnonzero(variances > max(1e-4 * variances.max(initial=0), 1e-10))[::-1][:most]
     parts = centred @ (axes[:, strong] / np.sqrt(variances[strong]))
     return np.ascontiguousarray(parts.T, np.float32)

@@ -156,7 +156,7 @@ def _each(texts: Sequence[str], read: Callable[[str], float]) -> tuple[Array, Ar
 
     values = np.fromiter(map(value, texts), float, len(texts))
     is_stray = np.isnan(values)
-    is_stray[is_stray] = [not _is_gap(texts[at]) for at in np.flatnonzero(is_stray)]
+    is_stray[is_stray] = [not _is_gap(texts[at]) for at in np.flatnonzero(is_stray).tolist()]
     return values, is_stray
 
 
@@ -168,10 +168,10 @@ def _parsed(
         return None  # A glance spares a million identifiers two failed readings each.
     values, is_stray = _each(texts, read)
     read_cells, strays = counts[~np.isnan(values)].sum(), counts[is_stray].sum()
-    if strays and read_cells >= _NEARLY_ALL * (read_cells + strays):
-        if np.sum(~np.isnan(values)) > _FEW_LEVELS:
-            row = int(is_stray[codes].argmax())
-            raise CellError(row, f"is mostly {kind}s, but has {texts[codes[row]]!r}")
+    is_varied = np.sum(~np.isnan(values)) > _FEW_LEVELS
+    if strays and is_varied and read_cells >= _NEARLY_ALL * (read_cells + strays):
+        row = int(is_stray[codes].argmax())
+        raise CellError(row, f"is mostly {kind}s, but has {texts[codes[row]]!r}")
     # Words that all could mean "missing", such as "none" and "unknown", are levels.
     return None if strays or (not read_cells and len(set(texts) - {""}) > 1) else values[codes]
 

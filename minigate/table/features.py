@@ -17,6 +17,10 @@ from .text import listed
 _NUMBER, _NO_COLUMNS = Reading(), np.arange(0)
 
 
+class _NotNumbers(ValueError, TypeError):
+    """scikit-learn's contract asks for a TypeError."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """X once it has been read. It can stand wherever X does."""
@@ -176,15 +180,18 @@ def read_features(X: Any, only: Array | None = None) -> Array:
     if only is None:
         table = read_table(X)
         for column in table.readings:
-            raise ValueError(f"{_label(X, column)} of X holds text or dates; make it all numbers")
+            raise _NotNumbers(
+                f"{_label(X, column)} of X holds text or dates, but here every cell of that "
+                "argument must be a number, or a string that spells a number"
+            )
         values, gappy = table.values, table.gappy
     else:
         values = read_again(X, {}, only)
         gappy = _gappy(X, values, only)
     for at in gappy:
         row = _row(X, int(np.isnan(values[:, at]).argmax()))
-        column = _label(X, at if only is None else only[at])
-        raise ValueError(f"X has a missing value (NaN) in {column}, {row}; fill it or drop it")
+        label = _label(X, at if only is None else only[at])
+        raise ValueError(f"X has a missing value (NaN) in {label}, {row}; fill it or drop it")
     return values
 
 
@@ -249,7 +256,7 @@ def _gappy(X: Any, values: Array, only: Array | None) -> Array:
     for at in suspects[np.isinf(low) | np.isinf(high)]:
         row = _row(X, int(np.isinf(values[:, at]).argmax()))
         column = _label(X, at if only is None else only[at])
-        raise ValueError(f"X has an infinite value in {column}, {row}; correct it, or make it NaN")
+        raise ValueError(f"there is an infinite value in {column}, {row}; mark it as missing")
     return np.asarray(suspects[np.isnan(values.min(axis=0)[suspects])])
 
 

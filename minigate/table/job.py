@@ -42,12 +42,10 @@ class Job:
             raise ValueError(f"X has {rows} rows, but groups has shape {np.shape(labels)}")
         return np.unique(np.asarray(labels).astype(str)[self.is_used], return_inverse=True)[1]
 
-    def splits(
-        self, cv: Any, groups: Any, rng: np.random.Generator | None, shuffled: bool = False
-    ) -> list[Split]:
+    def splits(self, cv: Any, groups: Any, rng: np.random.Generator | None) -> list[Split]:
         codes, is_used = self.groups(groups), self.is_used
         if isinstance(cv, Integral):
-            return read_splits(cv, self.table.values, self.target, codes, rng, shuffled)
+            return read_splits(cv, self.table.values, self.target, codes, rng)
         if is_used.all():
             return read_splits(cv, self.table.values, self.target, groups, rng)
         # The user's own splits count all rows. Each unused one borrows a neighbour's target.

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -134,7 +135,7 @@ def test_nothing_is_changed_and_scikit_learn_accepts_it(table, name, task):
 @given(data=st.data())
 def test_any_small_table_gets_a_whole_ranking(name, task, data):
     columns = data.draw(st.integers(1, 4))
-    fewest = {"pvalue": columns + 2, "gates": 10} | dict.fromkeys(CROSS_VALIDATING, 5)
+    fewest = {"pvalue": columns + 2, "gates": 6} | dict.fromkeys(CROSS_VALIDATING, 5)
     rows = data.draw(st.integers(fewest.get(name, 2), 12))
     cells = st.sampled_from([0.0, 1.0, -2.5, 1e150, -1e150, 1e-150])
     X, y = (
@@ -148,9 +149,9 @@ def test_any_small_table_gets_a_whole_ranking(name, task, data):
 
 
 @cases(SELECTORS)
-@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
 @pytest.mark.parametrize("rows", [3, slice(3, None)])
-def test_a_gap_or_an_infinity_is_named(table, name, task, value, rows):
+def test_an_infinity_is_named(table, name, task, value, rows):
     table.X[rows, 4] = value
     with pytest.raises(ValueError, match="in column 4, row 3"):
         fit(name, task, table.X, table.two)
@@ -158,7 +159,7 @@ def test_a_gap_or_an_infinity_is_named(table, name, task, value, rows):
 
 @pytest.mark.parametrize(
     ("name", "needed"),
-    [*((name, 5) for name in CROSS_VALIDATING), ("gates", 10), ("stability", 20)],
+    [*((name, 5) for name in CROSS_VALIDATING), ("gates", 6), ("stability", 12)],
 )
 def test_too_few_rows_to_choose_k(table, name, needed):
     with pytest.raises(ValueError, match=f"at least {needed} rows.* has {needed - 1}"):
@@ -180,3 +181,57 @@ def test_another_size_needs_no_fit(table, name):
 def test_survival_is_for_gates(name):
     with pytest.raises(ValueError, match="does not do survival"):
         SELECTORS[name](task="survival").fit(np.eye(2), [[1, 1], [2, 1]])
+
+
+def target_for(task, y):
+    return y > np.median(y) if task == "classification" else y
+
+
+@cases(SELECTORS)
+def test_a_mixed_frame_needs_no_cleaning(mixed, name, task):
+    before, y = mixed.X.copy(), target_for(task, mixed.y)
+    selector = SELECTORS[name](k=3).fit(mixed.X, y).set_output(transform="pandas")
+    assert selector.transform(mixed.X).equals(before[mixed.useful])
+    assert (list(selector.set_aside_), selector.ranking_[0]) == (["id"], 7)
+    assert np.isfinite(selector.scores_).all()
+    assert mixed.X.equals(before)
+    for same in pl.from_pandas(mixed.X), mixed.X.to_numpy(), mixed.X.to_numpy().tolist():
+        assert_allclose(SELECTORS[name](k=3).fit(same, y).scores_, selector.scores_, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["pearson", "mutual_info", "forward", "lasso", "trees", "gates"])
+def test_many_levels_do_not_make_noise_look_useful(name):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({f"c{n}": rng.integers(n, size=300).astype(str) for n in (20, 40, 60, 100)})
+    X = (X + "x").assign(faint=rng.normal(size=300))
+    assert SELECTORS[name]().fit(X, rng.normal(size=300)).k_ <= (name == "lasso")  # It is lenient.
+    y = X.faint + 1.5 * rng.normal(size=300)
+    assert list(SELECTORS[name](k=1).fit(X, y).get_feature_names_out()) == ["faint"]
+
+
+@cases(SELECTORS)
+def test_keep_and_groups(table, name, task):
+    X, y = pd.DataFrame(table.X, columns=list("abcdef")), target_for(task, table.two)
+
+    def best(**settings):
+        return "".join(X.columns[SELECTORS[name](**settings).fit(X, y).best_first()])
+
+    assert (best(k=2, keep=["e"]), best(k=3, keep=4), best(k=0, keep="e")) == ("eb", "eba", "e")
+    assert best(keep=["e"])[:3] == "eba"
+    assert best(k=3, feature_groups=[["b", "f"]]) == "bfa"
+    assert best(k=2, feature_groups=[["a", "f"]]) == "baf"
+    assert sorted(best(k=1, keep=["c"], feature_groups=[[2, 3], [3, 4]])) == list("cde")
+
+
+@pytest.mark.parametrize("name", ["forward", "backward", "pvalue", "gates"])
+def test_a_kept_column_makes_its_twin_needless(table, name):
+    X = np.column_stack([table.X, table.X[:, 1] + 0.02 * np.roll(table.e, 1)])
+    assert list(SELECTORS[name](k=2, keep=[6]).fit(X, table.two).best_first()) == [6, 0]
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_rows_without_a_target_are_counted_and_left_out(table, name):
+    y = np.where(np.arange(200) % 10, np.where(table.two > 0, "up", "down"), None)
+    selector, known = SELECTORS[name](k=2).fit(table.X, y), np.arange(200) % 10 > 0
+    assert selector.rows_without_target_ == 20
+    assert_allclose(selector.scores_, SELECTORS[name](k=2).fit(table.X[known], y[known]).scores_)

@@ -99,8 +99,10 @@ def test_mistakes_are_named(table):
     model = GateRegressor(k=2, effort=0.2, random_state=0).fit(frame, table.two)
     with pytest.raises(ValueError, match="column 0 is 'b'"):
         model.predict(frame[list("bacdef")])
-    with pytest.raises(ValueError, match=r"missing value .* column 'f', row 0"):
-        model.predict(frame.assign(f=np.nan))
+    with pytest.raises(ValueError, match=r"infinite value in column 'f', row 0"):
+        model.predict(frame.assign(f=np.inf))
+    with pytest.raises(ValueError, match="'f' held numbers in fit, but has 'high' in row 0"):
+        model.predict(frame.assign(f="high"))
 
 
 @pytest.mark.parametrize("rare", [False, True])

@@ -152,7 +152,7 @@ def test_names_are_kept_and_checked(table):
     assert selector.set_output(transform="pandas").transform(frame).equals(frame[["a", "b"]])
     with pytest.raises(ValueError, match="column 0 is 'b', but in fit it was 'a'"):
         selector.transform(frame[list("bacdef")])
-    with pytest.raises(ValueError, match="5 columns, but fit saw 6"):
+    with pytest.raises(ValueError, match="5 features, but GateSelector is expecting 6"):
         selector.transform(table.X[:, :5])
     assert list(selector.fit(table.X, table.two).get_feature_names_out()) == ["x0", "x1"]
 

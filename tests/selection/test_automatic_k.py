@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from minigate import GateClassifier, GateRegressor, GateSelector
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import CorrelatedGate
-from minigate.selection.preparation import prepare
+from minigate.selection.preparation import Data, prepare
 
 RECIPES = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
 # One for each way in which a column comes in, or is sent away.
@@ -119,5 +119,7 @@ def test_a_crowd_is_found_in_a_table_too_short_for_the_scans():
 
 
 def test_no_columns_explain_nothing(table):
-    problem, _ = prepare(table.X, table.two, "regression", 1000, np.random.default_rng(0))
+    problem, _ = prepare(
+        Data(table.X, np.zeros(6, int), table.two, "regression"), 1000, np.random.default_rng(0)
+    )
     assert problem.noise_share(np.arange(0)) == pytest.approx(1)

@@ -6,7 +6,7 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, rankdata, zscore
 
-from minigate.selection.preparation import prepare
+from minigate.selection.preparation import Data, prepare
 from minigate.selection.scaling import describe
 
 cells = st.integers(-5, 5).map(lambda whole: whole / 4) | st.just(-0.0)
@@ -38,5 +38,7 @@ def test_wild_values_do_not_flatten_the_others(code, count):
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_rare_targets_survive_the_row_limit(task):
     y = (np.arange(20_000) < 10).astype(int)
-    problem, _ = prepare(y[:, None], y, task, 1000, np.random.default_rng(0))
+    problem, _ = prepare(
+        Data(y[:, None], np.zeros(1, int), y, task), 1000, np.random.default_rng(0)
+    )
     assert (problem.rows, np.count_nonzero(problem.target > 0)) == (1000, 10)

@@ -5,20 +5,15 @@ from scipy.stats import chi2
 
 from minigate.selection import scans
 from minigate.selection.evidence import PROVEN
-from minigate.selection.preparation import prepare
+from minigate.selection.preparation import Data, prepare
 from minigate.selection.surprise import surprise
 
 NONE = np.arange(0)
 
 
 def problem_of(X, y):
-    return prepare(
-        X,
-        y,
-        "classification" if y.dtype.kind == "i" else "regression",
-        30_000,
-        np.random.default_rng(0),
-    )[0]
+    task = "classification" if y.dtype.kind == "i" else "regression"
+    return prepare(Data(X, np.zeros(X.shape[1], int), y, task), 30_000, np.random.default_rng(0))[0]
 
 
 @pytest.mark.parametrize("freedom", [1, 4, 24])

@@ -94,7 +94,7 @@ def test_halves_are_complementary_and_keep_groups_whole(groups):
     X[:, 0], fit = np.arange(190), mg.FilterSelector.fit
     with patch.object(mg.FilterSelector, "fit", autospec=True, side_effect=fit) as spy:
         mg.StabilitySelector(selector=mg.FilterSelector(), random_state=0).fit(X, e, groups)
-    halves = [call.args[1][:, 0].astype(int) for call in spy.call_args_list]
+    halves = [call.args[1].values[:, 0].astype(int) for call in spy.call_args_list]
     assert len({tuple(half) for half in halves}) == 24
     for first, second in zip(halves[::2], halves[1::2], strict=True):
         assert sorted([*first, *second]) == list(range(190))

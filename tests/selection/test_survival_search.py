@@ -7,7 +7,7 @@ import survival
 
 from minigate import GateSelector
 from minigate.cli import main
-from minigate.selection.preparation import prepare
+from minigate.selection.preparation import Data, prepare
 
 
 def kept(X, y, k):
@@ -27,7 +27,7 @@ def test_a_frame_of_large_times_and_boolean_events(table):
 
 def test_rare_events_survive_the_row_limit():
     y = np.column_stack([np.arange(20_000.0), np.arange(20_000) < 10])
-    problem, _ = prepare(y, y, "survival", 1000, np.random.default_rng(0))
+    problem, _ = prepare(Data(y, np.zeros(2, int), y, "survival"), 1000, np.random.default_rng(0))
     assert (problem.rows, problem.times[:, 1].sum()) == (1000, 10)
 
 
@@ -38,7 +38,7 @@ def test_rare_events_survive_the_row_limit():
         ([[1, 0], [2, 0], [3, 0]], "no events"),
         ([[1, 1], [2, 2], [3, 0]], "row 1 has 2"),
         ([[1, 5], [0, 2], [1, 3]], "swapped"),
-        ([[1, 1], [np.nan, 1], [3, 0]], "missing.*row 1"),
+        ([[1, 1], [np.nan, 1], [3, None]], "missing.*all but one"),
         ([[1, "dead"], [2, "alive"], [3, "dead"]], "the event needs numbers"),
         ([[4, 1], [4, 1], [3, 0]], "all events share one time"),
         ([1, 2, 3], "two columns"),

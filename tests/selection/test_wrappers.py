@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from minigate import BackwardSelector, ForwardSelector, LassoSelector, RFESelector
 from minigate.selection.judges import LinearJudge
+from minigate.stats.blocks import Blocks
 from minigate.stats.folds import deal
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
 
@@ -38,7 +39,7 @@ def draw(seed, rows=60, columns=7):
 @given(seed=seeds, rows=st.sampled_from([36, 90]))
 def test_updated_scores_are_those_of_refitting(seed, rows):
     (X, y), cv = draw(seed, rows, 12), KFold(3)
-    judge = LinearJudge(X, y, False, list(cv.split(X)))
+    judge = LinearJudge(X, Blocks.single(X.shape[1]), y, False, list(cv.split(X)))
 
     def refitted(sets):
         return np.array([cross_val_score(LinearRegression(), X[:, s], y, cv=cv) for s in sets]).T
@@ -88,9 +89,13 @@ def test_the_logistic_model_is_scikit_learns_and_its_updates_are_close(table):
     fold.fit(np.array([0, 2]))
     assert fold.deviance == pytest.approx(deviance([0, 2]), rel=1e-3)
     assert_allclose(
-        fold.deviance - fold.gains_of_adding(np.array([1])), deviance([0, 2, 1]), atol=0.3
+        fold.deviance - fold.gains_of_adding(np.array([1]), Blocks.single(1)),
+        deviance([0, 2, 1]),
+        atol=0.3,
     )
-    assert fold.deviance - fold.gains_of_dropping()[1] == pytest.approx(deviance([0]), abs=0.05)
+    assert fold.deviance - fold.gains_of_dropping(Blocks.single(2))[1] == pytest.approx(
+        deviance([0]), abs=0.05
+    )
 
 
 @pytest.mark.parametrize("estimator", [None, LinearRegression()])

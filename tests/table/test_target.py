@@ -43,7 +43,7 @@ def test_task_is_told_from_the_target(y, task):
         (pd.cut(pd.Series([1, 2, 9, 1]), [0, 1, 2]), "auto", "missing.*row 2"),
         ([0, 1, 0], "auto", "4 rows but the target has 3"),
         (np.eye(4), "auto", r"one column.*\(4, 4\)"),
-        (None, "auto", "required"),
+        (None, "auto", "requires y"),
         (list("abab"), "regression", "needs numbers"),
         ([0.1, 0.7, 1.3, 2.9], "classification", "continuous"),
         ([1j, 2, 3, 4], "auto", "neither number nor text"),

@@ -73,7 +73,7 @@ def two_cores(monkeypatch):
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, set_as_default=False, **settings) as client:
         yield client
 

@@ -1,0 +1,84 @@
+"""The commands and their options. Each command is the function `run` of the module of its name."""
+
+from argparse import ArgumentParser
+from importlib.metadata import version
+from pathlib import Path
+
+# Name: the class, and its settings.
+METHODS: dict[str, tuple[str, dict[str, str]]] = {
+    "gates": ("GateSelector", {}),
+    **{
+        gate: ("GateSelector", {"gate": gate})
+        for gate in ("stg", "ste", "gumbel", "correlated", "l1")
+    },
+    "stability": ("StabilitySelector", {}),
+    **{
+        statistic: ("FilterSelector", {"statistic": statistic})
+        for statistic in ("pearson", "anova", "chi2", "mutual_info")
+    },
+    "forward": ("ForwardSelector", {}),
+    "backward": ("BackwardSelector", {}),
+    "rfe": ("RFESelector", {}),
+    "pvalue": ("PValueSelector", {}),
+    "lasso": ("LassoSelector", {}),
+    "trees": ("TreeSelector", {}),
+}
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(prog="minigate", description="Find the columns of a table that matter.")
+    top.add_argument("--version", action="version", version=f"minigate {version('minigate')}")
+    commands = top.add_subparsers(dest="command", required=True)
+    commands.add_parser("demo", help="select from a real table, then find a hidden pair")
+
+    def command(name: str, about: str) -> ArgumentParser:
+        return _reading(commands.add_parser(name, help=about, description=about))
+
+    select = _selecting(command("select", "choose the columns that tell about a target column"))
+    add = select.add_argument
+    add("--method", choices=METHODS, default="gates", metavar="NAME", help=", ".join(METHODS))
+    add("--output", type=Path, metavar="FILE", help="write the kept columns and the target")
+    add("--report", type=Path, metavar="FILE", help="write a page in HTML")
+
+    compare = _selecting(command("compare", "run the methods side by side, with held-out scores"))
+    compare.add_argument(
+        "--methods", nargs="+", choices=METHODS, metavar="NAME", help="default: one of each kind"
+    )
+    regress = command("regress", "fit a linear regression, and read each column's part in it")
+    regress.set_defaults(event=None, task="auto")
+    return top
+
+
+def _reading(command: ArgumentParser) -> ArgumentParser:
+    add = command.add_argument
+    add("file", metavar="FILE", help="CSV, TSV, gzip, xlsx or Parquet; - is standard input")
+    add("--target", required=True, metavar="NAME", help="the column to explain")
+    add("--json", action="store_true", help="print one JSON object")
+    add = command.add_argument_group("how the file is read").add_argument
+    for name, value, about in (
+        ("--ignore", "NAME", "columns to leave out"),
+        ("--keep", "NAME", "columns to keep, even if they look like identifiers"),
+        ("--missing", "CODE", "values that stand for a missing one, such as -200"),
+    ):
+        add(name, nargs="+", action="extend", default=[], metavar=value, help=about)
+    add("--decimal", choices=("point", "comma"), help="default: tell from the numbers")
+    add("--dates", choices=("day-first", "month-first"), help="default: tell from the dates")
+    add("--encoding", metavar="NAME", help="default: UTF-8, UTF-16 or Windows-1252")
+    add("--sheet", metavar="NAME", help="default: the first that has the target")
+    return command
+
+
+def _selecting(command: ArgumentParser) -> ArgumentParser:
+    add = command.add_argument
+    add("-k", type=count_or_share, metavar="N", help="a count or share; default: the method's own")
+    tasks = "auto", "classification", "regression", "survival"
+    add("--task", choices=tasks, default="auto", help="default: tell from the target")
+    add("--event", metavar="NAME", help="for survival: 1 or 0 for an event at the target's time")
+    add("--effort", type=float, help="for gates: more is slower and more thorough; default: 1")
+    add("--jobs", type=int, default=1, metavar="N", help="processes to use; -1 is all cores")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    return command
+
+
+def count_or_share(text: str) -> int | float:
+    return float(text) if "." in text else int(text)

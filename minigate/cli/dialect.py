@@ -1,0 +1,145 @@
+"""What pandas cannot tell about a text table: where its header is, and so its separator."""
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from minigate.table.text import no_such_column
+
+from .spellings import decimal_mark, needs_a_closer_look
+
+MAX_CELLS, MAX_COLUMNS = 1_000_000_000, 1_000_000
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 100  # Lines.
+_CELLS_SAMPLED = 20_000
+_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"]
+
+
+class Sheet(NamedTuple):
+    frame: pd.DataFrame  # Its index is each row's number in the file.
+    as_written: Callable[[list[str]], pd.DataFrame]  # These columns, with no cell interpreted.
+    notes: list[str]
+    is_text: bool = True
+    separator: str = ","
+    encoding: str = "utf_8"
+    decimal: str = ""  # The mark, if the file shows which it is.
+
+
+class NoHeader(ValueError):
+    """No line has the target as a cell."""
+
+
+def require_size(rows: int, columns: int, most: int = MAX_CELLS) -> None:
+    if rows * columns > most or columns > MAX_COLUMNS:
+        raise ValueError(
+            f"it has {rows:,} rows and {columns:,} columns; "
+            f"the limits are {most:,} cells and {MAX_COLUMNS:,} columns"
+        )
+
+
+def tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def unique_names(cells: list[str]) -> list[str]:
+    names = [tidy(cell) for cell in cells]
+    for name, count in Counter(filter(None, names)).most_common(1):
+        if count > 1:
+            raise ValueError(f"{count} columns are named {name!r}")
+    return names
+
+
+def read_text(data: bytes, target: str, encoding: str | None, decimal: str | None) -> Sheet:
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    found = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    if found is None or "\0" in str(found):
+        raise ValueError(
+            f"this is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, or it holds a NUL "
+            "character; name its --encoding, or save it as CSV in UTF-8"
+        )
+    encoding = "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    del found
+    separator, cells, header_line = _find_header(stream, target)
+    names = unique_names(cells)
+    if len(data) * len(names) > MAX_CELLS or len(names) > MAX_COLUMNS:
+        require_size(data.count(b"\n") or data.count(b"\r"), len(names))
+    sample = _first_rows(stream, separator, header_line, 2 + _CELLS_SAMPLED // len(names))
+    mark = {"point": ".", "comma": ","}.get(decimal or "") or decimal_mark(
+        cell for row in sample for cell in row
+    )
+
+    def read(**settings: Any) -> pd.DataFrame:
+        stream.seek(0)
+        with warnings.catch_warnings():
+            # pandas only warns when it drops the cells that lie beyond the header.
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            try:
+                frame: pd.DataFrame = pd.read_csv(
+                    stream, sep=separator, skiprows=header_line, names=range(len(names)),
+                    index_col=False, keep_default_na=False, skip_blank_lines=False,
+                    low_memory=False, **settings,
+                )  # fmt: skip
+            except pd.errors.ParserWarning:
+                raise ValueError(f"line {header_line + 1} has more cells than the header") from None
+        frame.index = (frame.index + header_line + 1).rename("line")
+        return frame.set_axis([names[int(at)] for at in frame.columns], axis=1)
+
+    def as_written(columns: list[str]) -> pd.DataFrame:
+        spaced = any(row[1:] and row[1].startswith(' "') for row in [cells, *sample])
+        positions = [at for at, name in enumerate(names) if name in columns]
+        return read(usecols=positions, dtype=str, na_filter=False, skipinitialspace=spaced)
+
+    columns = zip(*(row for row in sample if len(row) >= len(names) - 1), strict=False)
+    texts = {at: str for at, column in enumerate(columns) if needs_a_closer_look(column, separator)}
+    frame = read(
+        na_values=_MISSING, skipinitialspace=True, decimal=mark or ".", dtype=texts or None
+    )
+    return Sheet(frame, as_written, [], True, separator, encoding, mark)
+
+
+def _first_rows(stream: io.TextIOBase, separator: str, skip: int, count: int) -> list[list[str]]:
+    stream.seek(0)
+    reader, rows = csv.reader(stream, delimiter=separator, skipinitialspace=True), []
+    try:
+        for row in islice(reader, skip, skip + count):
+            rows.append(row)
+    except csv.Error:
+        pass  # Under the wrong separator, a wide line is one overlong cell.
+    return rows
+
+
+def _find_header(stream: io.TextIOBase, target: str) -> tuple[str, list[str], int]:
+    """The header is the first line that has the target as a cell, under some usual separator.
+
+    A row of data can hold the same word, but is then no wider than the lines above it.
+    """
+    widest: list[str] = []
+    for lines in (2, _HEADER_WITHIN):
+        headers = []
+        for separator in _SEPARATORS:
+            above = 1
+            for line, cells in enumerate(_first_rows(stream, separator, 0, lines), 1):
+                filled = list(filter(None, map(tidy, cells)))
+                is_wordy = len(filled) == above > 1 and not re.search(
+                    r"(^|\0)[-.\d]", "\0".join(filled)
+                )
+                if target in filled and (len(filled) > above or is_wordy):
+                    headers.append((separator, cells, line, len(filled)))
+                above, widest = max(above, len(filled)), max(widest, filled, key=len)
+        # A line such as "Target,price" above a wide table is a remark.
+        headers = [each for each in headers if each[3] > 2] or headers
+        if headers and (lines == _HEADER_WITHIN or headers[0][3] > 2):
+            return min(headers, key=lambda header: (header[2], -header[3]))[:3]
+    if len(widest) < 2:
+        raise NoHeader("found no header line with two or more columns, split by , ; | or tab")
+    raise NoHeader(no_such_column(target, widest))

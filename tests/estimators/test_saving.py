@@ -1,0 +1,154 @@
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
+
+import minigate as mg
+from minigate.estimators import saving
+
+FIXTURES = Path(__file__).parent / "format_1"
+GATES = {"effort": 0.3, "random_state": 0}
+MODELS = {
+    "gates": mg.GateSelector(keep=["member"], feature_groups=[("size", "seen")], **GATES),
+    "classifier": mg.GateClassifier(k=3, **GATES),
+    "regressor": mg.GateRegressor(k=4, keep="seen", **GATES),
+    "filter": mg.FilterSelector(k=2).set_output(transform="pandas"),
+    "pvalue": mg.PValueSelector(),
+    "lasso": mg.LassoSelector(),
+    "trees": mg.TreeSelector(trees=10, random_state=0),
+    "forward": mg.ForwardSelector(estimator=Ridge(), cv=KFold(2), k=2),
+    "backward": mg.BackwardSelector(),
+    "rfe": mg.RFESelector(k=0.5),
+    "stability": mg.StabilitySelector(selector=mg.ForwardSelector(k=3), pairs=4, random_state=0),
+    "descent": mg.GDRegressor(),
+}
+
+
+def data_for(name, mixed):
+    y = np.array(["low", "mid", "high"])[np.digitize(mixed.y, [0, 2])]
+    X = mixed.X[["size", "member"]].fillna(0) if name == "descent" else mixed.X
+    return X, y if name == "classifier" else mixed.y
+
+
+def answers(model, X):
+    """All that a user can ask of it, as JSON holds it."""
+    found = {name: getattr(model, name) for name in dir(model) if name[0] != "_" == name[-1]}
+    for name in "predict", "predict_proba":
+        found |= {name: getattr(model, name)(X[:8])} if hasattr(model, name) else {}
+    if hasattr(model, "transform"):
+        found |= {"kept": model.get_feature_names_out(), "two": model.resized(2).get_support()}
+        found |= {"gives": type(model.transform(X)).__name__}
+    found |= (
+        {"summary": [each.matters for each in model.summary()]} if hasattr(model, "summary") else {}
+    )
+    return {name: np.asarray(value).tolist() for name, value in found.items()}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_comes_back_whole(mixed, tmp_path, name):
+    X, y = data_for(name, mixed)
+    model = MODELS[name].fit(X, y)
+    mg.save(model, tmp_path / "model")
+    loaded = mg.load(tmp_path / "model")
+    assert (type(loaded), os.listdir(tmp_path)) == (type(model), ["model"])
+    assert json.dumps(answers(loaded, X)) == json.dumps(answers(model, X))
+    assert name == "forward" or repr(loaded) == repr(model)
+    with np.load(tmp_path / "model", allow_pickle=False) as arrays:
+        assert all(arrays[key].dtype.kind in "biufU" for key in arrays)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_file_of_format_1_still_opens(mixed, name):
+    """Never write these files again. A new format gets a folder of its own."""
+    found = answers(mg.load(FIXTURES / f"{name}.npz"), data_for(name, mixed)[0])
+    for key, expected in json.loads((FIXTURES / "answers.json").read_text())[name].items():
+        if np.asarray(expected).dtype.kind == "f":
+            assert_allclose(found[key], expected, rtol=1e-4, atol=1e-6)
+        else:
+            assert found[key] == expected
+
+
+def test_a_setting_that_is_code_is_left_behind_and_says_so(table, tmp_path):
+    mg.save(mg.RFESelector(k=2, estimator=Ridge()).fit(table.X, table.two), tmp_path / "m.npz")
+    with pytest.raises(ValueError, match=r"NotSaved\(was='Ridge\(\)'\)"):
+        mg.load(tmp_path / "m.npz").fit(table.X, table.two)
+
+
+@pytest.fixture
+def file(table, tmp_path):
+    mg.save(mg.FilterSelector(k=2).fit(table.X, table.two), tmp_path / "m.npz")
+    return tmp_path / "m.npz"
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError])
+def test_a_failed_save_leaves_the_old_file_alone(file, fault):
+    before, model = file.read_bytes(), mg.load(file)
+    with patch.object(os, "fsync", side_effect=fault), pytest.raises(fault):
+        mg.save(model.resized(1), file)
+    assert (file.read_bytes(), list(file.parent.iterdir())) == (before, [file])
+
+
+def test_what_cannot_be_saved(file):
+    for model, message in (Ridge(), "minigate's own"), (mg.GateSelector(), "not fitted"):
+        with pytest.raises(ValueError, match=message):
+            mg.save(model, file)
+    with pytest.raises(ValueError, match="no folder"):
+        mg.save(mg.load(file), file.parent / "absent" / "m.npz")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format": 1', '"format": 2', "format 2.*install a newer"),
+        ("FilterSelector", "load", "no estimator 'load'"),
+        ('"task_"', '"transform"', "has no 'transform'"),
+        ('"n_features_in_": 6', '"n_features_in_": 7', "ranking is not whole"),
+    ],
+)
+def test_an_edited_file_is_refused(file, old, new, message):
+    with np.load(file) as stored:
+        arrays = dict(stored)
+    tree = arrays["minigate"].tobytes().replace(old.encode(), new.encode())
+    np.savez(file, **arrays | {"minigate": np.frombuffer(tree, np.uint8)})
+    with pytest.raises(ValueError, match=message):
+        mg.load(file)
+
+
+def test_no_pickle_is_read_and_no_stated_size_is_trusted(file, monkeypatch):
+    with monkeypatch.context() as small:
+        small.setattr(saving, "MAX_BYTES", 1000)
+        with pytest.raises(ValueError, match=r"too large.*limits are 1,000"):
+            mg.load(file)
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f8", "fortran_order": False, "shape": (2**50,)}
+    )
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("minigate.npy", header.getvalue())
+    with pytest.raises(ValueError, match="stated size"):
+        mg.load(file)
+    np.savez(file, minigate=np.array([print]))
+    with pytest.raises(ValueError, match="damaged"):
+        mg.load(file)
+
+
+def test_random_damage_is_refused_or_harmless(file):
+    whole, rng, expected, refused = file.read_bytes(), np.random.default_rng(0), mg.load(file), []
+    for _ in range(400):
+        damaged = bytearray(whole[: rng.integers(len(whole))] if rng.random() < 0.1 else whole)
+        for at in rng.integers(len(damaged) or 1, size=rng.integers(1, 3) * bool(damaged)):
+            damaged[at] = rng.integers(256)
+        file.write_bytes(damaged)
+        try:
+            assert_array_equal(mg.load(file).scores_, expected.scores_)
+        except ValueError as error:
+            refused.append(str(file) in str(error))
+    assert (all(refused), len(refused) > 200) == (True, True)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 import warnings
@@ -60,7 +61,9 @@ def unique_names(cells: list[str]) -> list[str]:
 
 def read_text(data: bytes, target: str, encoding: str | None, decimal: str | None) -> Sheet:
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    found = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    # Any text that fits is taken, and UTF-8 first: by its looks, it would lose over one odd sign.
+    fitting = from_bytes(data, cp_isolation=encodings, threshold=math.inf)
+    found = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if found is None or "\0" in str(found):
         raise ValueError(
             f"this is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, or it holds a NUL "
@@ -68,7 +71,7 @@ def read_text(data: bytes, target: str, encoding: str | None, decimal: str | Non
         )
     encoding = "utf_8_sig" if found.bom and found.encoding == "utf_8" else found.encoding
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-    del found
+    del found, fitting  # They hold the whole text.
     separator, cells, header_line = _find_header(stream, target)
     names = unique_names(cells)
     if len(data) * len(names) > MAX_CELLS or len(names) > MAX_COLUMNS:

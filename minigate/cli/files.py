@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import sys
+import warnings
 import zipfile
 import zlib
 from argparse import Namespace
@@ -76,7 +77,10 @@ def _read_workbook(data: bytes, options: Namespace) -> Sheet:
         if options.sheet is not None and options.sheet not in names:
             raise ValueError(f"no sheet is named {options.sheet!r}; they are {listed(names)}")
         for name in names if options.sheet is None else [options.sheet]:
-            cells = book.parse(name, header=None, dtype=object, na_filter=False)
+            with warnings.catch_warnings(
+                action="ignore", category=DeprecationWarning
+            ):  # Of pandas.
+                cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
             text = cells.to_csv(header=False, index=False).encode("utf-8", "replace")
             try:
                 sheet = read_text(text, options.target, "utf_8", options.decimal)

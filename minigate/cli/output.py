@@ -15,7 +15,7 @@ from .cleaning import Cleaned
 from .terminal import note
 
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,\s]*(?:[eE][-+]?\d+)?%?$)")
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_DIGITS = 1_048_575, 16_384, 2**53
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_DIGITS = 1_048_575, 16_384, 10**15
 
 
 def require_places(options: Namespace) -> None:

@@ -178,10 +178,10 @@ def _times(texts: list[str]) -> list[str] | None:
 
 
 def _labels(texts: list[str], counts: np.ndarray) -> list[str]:
-    """Each word in its commonest case. Short codes, such as the genotypes Aa and aa, stay apart."""
+    """Each word in its commonest form. Short codes, such as the genotypes Aa and aa, stay apart."""
 
     def key(text: str) -> str:
-        folded = text.casefold()
+        folded = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
         return folded if len(set(folded)) > 2 or folded == "no" else text
 
     usual = {key(texts[at]): texts[at] for at in np.argsort(counts, kind="stable")}

@@ -68,7 +68,7 @@ def bands(job: Job, column: int, most: int) -> Bands:
     else:
         known = np.sort(values[~gaps])
         starts = np.unique(known)
-        if len(starts) > most:
+        if len(starts) > 1.5 * most:
             starts = np.unique(known[np.arange(most) * len(known) // most])
             # A value that fills a band by itself, such as zero, must not swallow the next ones.
             starts = starts if len(starts) > 1 else np.unique(known)[:2]

@@ -45,14 +45,16 @@ def chart(
     labels: Sequence[str],
     series: Array,
     joined: int,
+    scale: Array,
     width: int = 320,
     errors: Array | None = None,
     marked: int | None = None,
 ) -> Markup:
-    """Each row of `series` has a colour. Its first `joined` points lie on a line."""
-    reach = 0 if errors is None else np.nan_to_num(errors)
-    known = np.append(series - reach, series + reach)
-    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
+    """Each row of `series` has a colour, and its first `joined` points lie on a line.
+
+    The axis spans the values in `scale`.
+    """
+    known = scale[np.isfinite(scale)] if np.isfinite(scale).any() else np.zeros(1)
     low, span = float(known.min()), float(np.ptp(known)) or 1.0
     xs = (_LEFT + (np.arange(len(labels)) + 0.5) * (width - _LEFT) / max(len(labels), 1)).tolist()
     bottom, parts = _TOP + _PLOT_HEIGHT, []
@@ -64,7 +66,7 @@ def chart(
         y = height(value)
         parts.append(tag("line", x1=_LEFT, x2=width, y1=y, y2=y, class_="rule"))
         parts.append(tag("text", short(value + 0.0), x=_LEFT - 6, y=y + 4, text_anchor="end"))
-    is_tilted = max(map(len, labels), default=0) * 6.5 * len(labels) > width - _LEFT
+    is_tilted = max(map(len, labels), default=0) * 7.2 * len(labels) > width - _LEFT
     for x, label in zip(xs, labels, strict=True):
         text = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
         place = f"translate({x:.1f} {bottom + 18})" + " rotate(-45)" * is_tilted

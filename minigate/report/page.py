@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minigate.autograd import Array
 from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.path import ScorePath, score_path
 from minigate.estimators.selector import Selector
@@ -19,11 +20,12 @@ from minigate.selection.search import dossier_on
 from minigate.table import Job, read_job
 from minigate.table.files import replacing, require_writable
 
-from .effects import Response, bands, responses
+from .effects import Bands, Response, bands, responses
 from .markup import COLOURS, Markup, chart, heat_map, table, tag
 
 _MOST_DRAWN, _MOST_PAIRED, _MOST_PAIRS = 24, 12, 6
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)
+_FOLDS = 3
 _ROWS_FOR_PAIRS = 10_000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
@@ -34,7 +36,7 @@ def write_html(
     y: Any,
     path: str | os.PathLike[str],
     *,
-    cv: Any = 5,
+    cv: Any = _FOLDS,
     groups: Any = None,
 ) -> None:
     """Write a page about a selector that was fitted on X and y. It holds averages, and no rows.
@@ -60,7 +62,8 @@ def page(
     name: str,
     command: str = "",
     notes: Sequence[str] = (),
-    **folds: Any,
+    cv: Any = _FOLDS,
+    groups: Any = None,
 ) -> str:
     job = read_job(X, y, selector.task_, None, selector.keep, selector.feature_groups)
     kept, (rows, columns) = selector.best_first(), job.table.shape
@@ -68,7 +71,10 @@ def page(
         summary = selector.summary()
     else:
         summary = Findings(job, kept, len(kept), dossier_on(job.data, kept, Plan())).summary()
-    path, measures = _path(selector, X, y, verbose, folds), responses(job, name)
+    path, measures = (
+        _path(selector, X, y, verbose, {"cv": cv, "groups": groups}),
+        responses(job, name),
+    )
     notes = [*notes] + [f"Rows left out for having no target: {job.unlabelled}."] * bool(
         job.unlabelled
     )
@@ -159,20 +165,23 @@ def _by_size(path: ScorePath | str, kept: int) -> list[Markup]:
     )
     labels, at = [*map(str, path.sizes)], path.sizes.tolist().index(kept)
     title = f"Held-out {path.metric} with the best 0, 1, 2, … columns"
-    return _section(
-        heading, about, chart(title, labels, path.scores[None], len(labels), 700, path.errors, at)
-    )
+    reach = np.nan_to_num(path.errors)
+    scale = np.append(path.scores - reach, path.scores + reach)
+    picture = chart(title, labels, path.scores[None], len(labels), scale, 700, path.errors, at)
+    return _section(heading, about, picture)
 
 
-def _effects(job: Job, kept: np.ndarray, measures: list[Response]) -> list[Markup]:
-    def drawn(column: int) -> Markup:
-        labels, codes, ordered = bands(job, column, 8)
-        series = np.array([each.by(codes, len(labels)) for each in measures])
-        order = np.arange(len(labels)) if ordered else np.argsort(series[0], kind="stable")
-        order = order[np.isfinite(series[0, order])] if not ordered else order
-        return chart(
-            job.table.names[column], [labels[at] for at in order], series[:, order], ordered
+def _effects(job: Job, kept: Array, measures: list[Response]) -> list[Markup]:
+    found = [bands(job, column, 8) for column in kept[:_MOST_DRAWN]]
+    means = [np.array([m.by(b.codes, len(b.labels)) for m in measures]) for b in found]
+
+    def drawn(column: int, band: Bands, series: Array) -> Markup:
+        order = (
+            np.arange(len(band.labels)) if band.ordered else np.argsort(series[0], kind="stable")
         )
+        order = order[np.isfinite(series[0, order])]
+        labels, joined = [band.labels[at] for at in order], int(np.sum(order < band.ordered))
+        return chart(job.table.names[column], labels, series[:, order], joined, np.hstack(means))
 
     if not len(kept):
         return []
@@ -185,7 +194,7 @@ def _effects(job: Job, kept: np.ndarray, measures: list[Response]) -> list[Marku
         tag("span", tag("b", "● ", style=f"color: {colour}"), each.name, class_="key")
         for each, colour in zip(measures, COLOURS, strict=False)
     ]
-    charts = tag("div", *map(drawn, kept[:_MOST_DRAWN]), class_="grid")
+    charts = tag("div", *map(drawn, kept, found, means), class_="grid")
     return _section("Each column's effect on the target", about, tag("p", *keys), charts)
 
 

@@ -1,38 +1,16 @@
 import io
 import json
 import re
+import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from minigate import cli
-
-
-@pytest.fixture
-def command(capsys):
-    def run(*arguments):
-        code = cli.main([str(argument) for argument in arguments])
-        return code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def select(command, tmp_path):
-    def run(text, *options, encoding="utf-8", target="y"):
-        path = tmp_path / "table.csv"
-        path.write_bytes(text.encode(encoding))
-        return command("select", path, "--target", target, "-k", 2, *options)
-
-    return run
-
-
-@pytest.fixture
-def text(table):
-    rows = (",".join(f"{cell:.4f}" for cell in row) for row in np.c_[table.two, table.X])
-    return "\n".join(["y,a,größe,c,d,e,f", *rows]) + "\n"
+from minigate.cli.arguments import METHODS
 
 
 RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "columns": 6}
@@ -41,7 +19,7 @@ RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "colu
 def without_evidence(out):
     result = json.loads(out)
     assert [each["name"] for each in result.pop("evidence")] == result["selected"]
-    return result
+    return {key: result[key] for key in RESULT}
 
 
 def test_prints_the_columns_best_first(select, text, table):
@@ -87,7 +65,7 @@ def test_filler_is_marked_as_noise(select, text, table):
 
 def test_a_terminal_sees_progress_which_is_then_wiped(select, text, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert select(text)[2] == "\rraces: 1\x1b[K\r\x1b[K"
+    assert select(text)[2] == "\r[  ####              ] races: 1\x1b[K\r\x1b[K"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -109,6 +87,12 @@ def test_encodings(select, text, encoding):
         lambda text: text + "12.5,,,,,,\n",
         lambda text: text + ",".join(map(str, pd.read_csv(io.StringIO(text)).sum().round(4))),
         lambda text: text.replace("-", "\N{MINUS SIGN}"),
+        lambda text: re.sub(r"-([\d.]+)", r"\1-", text),
+        lambda text: re.sub(r"(\d)\n", r"\1 kg\n", text),
+        lambda text: "Target,y\n" + text + "Source: our own survey\n",
+        lambda text: text.replace("\n", "\nEUR,m,m,kg,s,,%\n", 1),
+        lambda text: text + text.splitlines()[0] + "\n",
+        lambda text: text + "1,2,3,4,5,6,Mean\n",
     ],
 )
 def test_files_as_people_save_them(select, text, resave):
@@ -119,8 +103,8 @@ def test_files_as_people_save_them(select, text, resave):
 def test_missing_cells_are_counted(select, text, gap):
     _, out, err = select(f"{text}0,0,{gap},0,0,0,0\n{gap},0,0,0,0,0,0\n", "--json")
     assert without_evidence(out) == RESULT | {"rows": 201}
-    assert "median: 1, in 'größe'" in err
-    assert "no 'y', or nothing else: 1" in err
+    assert "Missing cells: 1, in 'größe'" in err
+    assert "having no 'y': 1" in err
 
 
 def test_categories_are_scored_and_free_text_is_not(select, table):
@@ -129,7 +113,7 @@ def test_categories_are_scored_and_free_text_is_not(select, table):
     rows = (f"{y[i]},{table.X[i, 0]},{table.X[i, 1]},t{towns[i]},note {i}" for i in range(200))
     _, out, err = select("\n".join(["y,a,b,town,remark", *rows]), "--json")
     assert json.loads(out)["selected"] == ["town", "a"]
-    assert "too many different values: 'remark'" in err
+    assert "Set aside as an identifier or free text: 'remark'" in err
 
 
 @pytest.mark.parametrize("labels", [["+", "-", "+"], ["+", "o", "-"], ["1", "2", "3+"]])
@@ -153,16 +137,17 @@ def test_ignore(select, text):
     [
         (lambda text: text.replace(",c,", ",a,"), "2 columns are named 'a'"),
         (lambda text: text.replace("y,", "Y,"), "did you mean 'Y'"),
-        (lambda text: text + "0,0,0,12 kg,0,0,0\n", "'c' is mostly numbers.*line 202 has '12 kg'"),
-        (lambda text: text + '0,0,0,"1,234",0,0,0\n', "line 202 has '1,234'"),
-        (lambda text: re.sub(r"-([\d.]+)", r"\1-", text), r"mostly numbers.*'[\d.]+-'"),
-        (lambda text: re.sub(r"(\d)\n", r"\1 kg\n", text), "'f' is mostly numbers.*line 2 "),
-        (lambda text: text + "0,0,inf,0,0,0,0\n", "'größe' is infinite on line 202"),
+        (lambda text: text + "0,0,0,12 kg,0,0,0\n", "'c' is mostly numbers.*'12 kg' in line 202"),
+        (lambda text: text + '0,0,0,"1,23",0,0,0\n', "'1,23' in line 202"),
+        (lambda text: text + "0,0,inf,0,0,0,0\n", "infinite value in column 'größe', line 202"),
         (lambda text: text + "0,0,0,0,0,0,0,0\n", "line 202"),
         (lambda text: text.replace("\n", "\n0,", 1), "line 2 has more cells"),
         (lambda text: text.splitlines()[0], "fewer than 2 rows"),
         (lambda text: "", "no header"),
-        (lambda text: "PK\3\4\0\0", "not a text file"),
+        (lambda text: "PK\3\4\0\0", "not a whole Excel file"),
+        (lambda text: text + "0,0,1\0002,0,0,0,0\n", "NUL"),
+        (lambda text: text + '0,0,"1,0,0,0,0\n', "EOF inside string"),
+        (lambda text: "\n".join(row[: row.find(",")] for row in text.split("\n")), "two or more"),
         (lambda text: "y,a,b\n1,2,3\n1,4,5\n", "constant"),
     ],
 )
@@ -201,21 +186,93 @@ def test_demo(command):
 
 
 @pytest.mark.parametrize(
-    ("file", "target", "rows", "expected"),
+    ("file", "options", "rows", "expected", "set_aside"),
     [
-        ("winequality-red.csv", "quality", 1599, "alcohol"),
-        ("AmesHousing.csv", "SalePrice", 2930, "Overall Qual"),
-        ("penguins_raw.csv", "Species", 344, "Culmen Length (mm)"),
-        ("breast_cancer_wisconsin.csv", "diagnosis", 569, "texture_worst"),
-        ("AirQualityUCI.csv", "C6H6(GT)", 9357, "PT08.S2(NMHC)"),
-        ("Automobile_data.csv", "price", 201, "curb-weight"),
-        ("gbsg2.csv", "cens", 686, "time"),
-        ("heart_failure_clinical_records_dataset.csv", "DEATH_EVENT", 299, "time"),
+        ("winequality-red.csv", ["quality"], 1599, "alcohol", []),
+        ("AmesHousing.csv", ["SalePrice"], 2930, "Overall Qual", ["Order", "PID"]),
+        (
+            "penguins_raw.csv",
+            ["Species"],
+            344,
+            "Culmen Length (mm)",
+            ["Comments", "Individual ID", "Sample Number"],
+        ),
+        ("breast_cancer_wisconsin.csv", ["diagnosis"], 569, "texture_worst", ["id"]),
+        ("AirQualityUCI.csv", ["C6H6(GT)", "--missing", -200], 8991, "PT08.S2(NMHC)", []),
+        ("Automobile_data.csv", ["price"], 201, "curb-weight", []),
+        ("gbsg2.csv", ["cens"], 686, "time", []),
+        ("heart_failure_clinical_records_dataset.csv", ["DEATH_EVENT"], 299, "time", []),
     ],
 )
-def test_public_files(command, csv_files, file, target, rows, expected):
+def test_public_files(command, csv_files, file, options, rows, expected, set_aside):
     result = json.loads(
-        command("select", csv_files / file, "--target", target, "-k", 5, "--json")[1]
+        command("select", csv_files / file, "-k", 5, "--json", "--target", *options)[1]
     )
-    assert result["rows"] == rows
+    assert (result["rows"], sorted(result["set_aside"])) == (rows, set_aside)
     assert expected in result["selected"]
+    assert result["giveaways"] == [expected] * (file == "AirQualityUCI.csv")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method(select, text, table, method):
+    rows = (
+        f"{'up' if y > 0 else 'down'},{row.partition(',')[2]}"
+        for y, row in zip(table.two, text.splitlines()[1:], strict=True)
+    )
+    out = select("\n".join([text.splitlines()[0], *rows]), "--json", "--method", method)[1]
+    assert without_evidence(out) == RESULT | {"task": "classification"}
+
+
+def test_a_classical_method_prints_its_scores(select, text, table):
+    lines = select(text, "--method", "pearson")[1].splitlines()
+    r = abs(np.corrcoef(table.X[:, 1], table.two)[0, 1])
+    assert (lines[1].split(), lines[2].split()[:3]) == (
+        ["rank", "column", "score", "p"],
+        ["1", "größe", f"{r:.4}"],
+    )
+
+
+def test_compare(command, text, tmp_path):
+    (file := tmp_path / "table.csv").write_text(text, "utf-8")
+    line = "compare", file, "-k", 2, "--methods", "pearson", "anova", "--target"
+    code, out, err = command(*line, "y")
+    assert [row.split("  ")[0] for row in out.splitlines()[1:]] == [
+        "method",
+        "pearson",
+        "all columns",
+        "no columns",
+    ]
+    assert (code, "Skipped anova: anova needs class labels" in err) == (0, True)
+    real, noise = (json.loads(command(*line, target, "--json")[1]) for target in "yf")
+    assert (real["selected"], real["methods"][0]["score"] > 0.95) == (["größe", "a"], True)
+    assert max(noise["methods"][0]["score"], noise["all_columns"], real["no_columns"]) < 0.03
+
+
+def test_regress(command, mixed, tmp_path):
+    frame = mixed.X[["id", "town", "member"]].fillna("Aachen").assign(y=mixed.y)
+    frame.to_csv(file := tmp_path / "table.csv", index=False)
+    result = json.loads(command("regress", file, "--target", "y", "--json")[1])
+    theirs = smf.ols(f"y ~ C(town, Treatment({frame.town.mode()[0]!r})) + member", frame).fit()
+    assert sorted(each["p"] for each in result["coefficients"]) == pytest.approx(
+        sorted(theirs.pvalues)
+    )
+    assert (result["selected"], result["r_squared"]) == (["town"], pytest.approx(theirs.rsquared))
+    assert re.search(
+        r"(?s)stderr.*town = Graz.*reading.*no linear evidence",
+        command("regress", file, "--target", "y")[1],
+    )
+    assert "has 5 labels" in command("regress", file, "--target", "town")[2]
+
+
+def test_report(select, text, tmp_path):
+    assert select(text, "--report", tmp_path / "page.html", "--method", "rfe")[0] == 0
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "Which columns matter for y" in page
+    assert re.search(
+        "<pre>minigate select .*table.csv --target y -k 2 --report .* --method rfe</pre>", page
+    )
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, minigate.cli as cli; cli.parser().format_help(); print(*sys.modules)"
+    assert b"numpy" not in subprocess.check_output([sys.executable, "-c", code]).split()

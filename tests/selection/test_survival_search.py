@@ -89,7 +89,7 @@ def test_the_command_reads_events_as_people_write_them(table, tmp_path, capsys, 
     [
         ("3,1,0", ["--task", "survival"], "needs --event"),
         ("3,1,0", ["--event", "died", "--task", "regression"], "--event is for survival"),
-        ("3,1,0", ["--event", "dead"], "no column 'dead'"),
+        ("3,1,0", ["--event", "dead"], "no column is named 'dead'; did you mean 'died'"),
         ("3,-1,0", ["--event", "died"], "not negative, but line 4 has '-1'"),
         ("3,1,2", ["--event", "died"], "line 4 has '2'"),
     ],

@@ -1,4 +1,8 @@
 import os
+
+# The tests run side by side, so each gets one thread. BLAS reads this when NumPy is imported.
+os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
+
 from pathlib import Path
 from types import SimpleNamespace
 

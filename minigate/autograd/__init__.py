@@ -3,7 +3,7 @@
 Read it in this order: tensor.py, backward.py, elementwise.py, arrays.py, check.py.
 """
 
-from .arrays import concatenate, cumsum, log_softmax, matmul, norm, softmax, stack
+from .arrays import concatenate, log_softmax, matmul, norm, softmax, stack
 from .backward import backpropagate
 from .check import GradientError, gradcheck
 from .elementwise import (
@@ -30,7 +30,7 @@ from .tensor import OPERATIONS, Array, Operand, Rule, Tensor, constant, op, valu
 
 __all__ = [
     "OPERATIONS", "Array", "GradientError", "Operand", "Rule", "Tensor",
-    "absolute", "backpropagate", "clip", "concatenate", "constant", "cos", "cumsum", "exp",
+    "absolute", "backpropagate", "clip", "concatenate", "constant", "cos", "exp",
     "gradcheck", "log", "log_softmax", "matmul", "maximum", "minimum", "norm", "normal_cdf", "op",
     "positive", "relu", "sigmoid", "sin", "softmax", "softplus", "sqrt", "square", "stack",
     "straight_through", "tanh", "value_of", "where",

@@ -47,12 +47,6 @@ def max(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Rule:
     return y, (pullback,)
 
 
-@op()
-def cumsum(x: Array, axis: int | None = None) -> Rule:
-    y = np.cumsum(x, axis)
-    return y, (lambda g: np.flip(np.cumsum(np.flip(g, axis), axis), axis).reshape(x.shape),)
-
-
 def log_normalised(x: Array, axis: Axis) -> Array:
     """x − log Σ exp(x), without overflow."""
     # NumPy is slow to reduce many short rows, unless they are stored column by column.

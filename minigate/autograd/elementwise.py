@@ -132,11 +132,8 @@ def maximum(a: Array, b: Array) -> Rule:
     return np.maximum(a, b), (lambda g: _times(g, to_a), lambda g: _times(g, 1 - to_a))
 
 
-@op()
-def minimum(a: Array, b: Array) -> Rule:
-    """The smaller of two. A tie shares the gradient."""
-    to_a = (a < b) + 0.5 * (a == b)
-    return np.minimum(a, b), (lambda g: _times(g, to_a), lambda g: _times(g, 1 - to_a))
+def minimum(a: Operand, b: Operand) -> Tensor:
+    return -maximum(negative(a), negative(b))
 
 
 @op()

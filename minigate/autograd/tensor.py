@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import wraps
-from importlib import import_module
 from itertools import count
 from typing import Any, TypeAlias, Union
 
@@ -254,10 +253,3 @@ class Tensor:
             return ufunc(*map(_snapshot, inputs))
         operation = OPERATIONS.get(ufunc.__name__)
         return operation.apply(*inputs) if operation else NotImplemented
-
-    def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
-        """Send `np.mean(tensor)` and the like to our method or function of the same name."""
-        name = function.__name__
-        ours = getattr(Tensor, name, None) if inputs and inputs[0] is self else None
-        ours = ours or getattr(import_module("minigate.autograd"), name, None)
-        return ours(*inputs, **options) if callable(ours) else NotImplemented

@@ -59,6 +59,7 @@ def _reading(command: ArgumentParser) -> ArgumentParser:
         ("--ignore", "NAME", "columns to leave out"),
         ("--keep", "NAME", "columns to keep, even if they look like identifiers"),
         ("--missing", "CODE", "values that stand for a missing one, such as -200"),
+        ("--not-missing", "WORD", "words that are labels here, such as NA for North America"),
     ):
         add(name, nargs="+", action="extend", default=[], metavar=value, help=about)
     add("--decimal", choices=("point", "comma"), help="default: tell from the numbers")

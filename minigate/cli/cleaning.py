@@ -10,6 +10,7 @@ import pandas as pd
 from minigate.autograd import Array
 from minigate.estimators.summary import set_aside_notes
 from minigate.selection.rows import pasted_repeats
+from minigate.stats.mixed import DATE
 from minigate.table import Table, read_table, read_target
 from minigate.table.cells import MISSING
 from minigate.table.text import listed, no_such_column
@@ -23,6 +24,7 @@ from .suspects import identifiers, likely_codes
 from .terminal import note
 
 _ROWS_COMPARED = 30_000
+_FEW_CODES = 20
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def load(options: Namespace) -> Cleaned:
     except ValueError as error:
         name = "standard input" if options.file == "-" else options.file
         raise ValueError(f"{name}: {str(error).strip()}") from error
+    for line in set_aside_notes(cleaned.set_aside):
+        note(f"{line} --keep overrides that.")
     for line in cleaned.notes:
         note(line)
     return cleaned
@@ -81,6 +85,8 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
     for name in targets:
         if (is_absent := _is_absent(frame[name])).any():
             notes.append(f"Rows left out for having no {name!r}: {is_absent.sum()}.")
+            if sheet.is_text and frame[name].astype(str).str.fullmatch("[A-Z]{2,5}").any():
+                notes.append("If NA is one of its classes, add --not-missing NA.")
             frame = frame[~is_absent]
     if len(frame) < 2:
         raise ValueError(f"fewer than 2 rows have both {options.target!r} and another value")
@@ -106,7 +112,7 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
     if not X.shape[1]:
         others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
         raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
-    notes += set_aside_notes(set_aside) + _on_gaps_and_repeats(X, y) + guess
+    notes += _on_gaps_and_repeats(X, y) + guess
     notes += survival_hint(options.target, X.names) if len(targets) == 1 else []
     return Cleaned(X, y, task, set_aside, notes, sheet, lines)
 
@@ -140,7 +146,7 @@ def _is_absent(cells: pd.Series) -> Array:
         return cells.isna().to_numpy()
     words = {str(each).lower() for each in cells.dropna().unique()} - MISSING
     are_numbers = len(words) > 2 and not np.isnan(pd.to_numeric([*words], errors="coerce")).any()
-    spellings = MISSING if are_numbers else [""]
+    spellings = MISSING if are_numbers else ["", *(each for each in MISSING if "#" in each)]
     return (cells.isna() | cells.astype(str).str.lower().isin(spellings)).to_numpy()
 
 
@@ -148,7 +154,13 @@ def _target(table: Table, name: str, lines: pd.Index) -> pd.Series:
     column = table.names.index(name)
     values = table.values[:, column]
     if table.kinds[column] > 0:
-        values = np.array(table.readings[column].labels, object)[values.astype(np.intp)]
+        labels = np.array(table.readings[column].labels, object)
+        are_amounts = len(labels) > _FEW_CODES and all(
+            map(str.isdigit, labels)
+        )  # Such as 00 to 59.
+        values = (labels.astype(float) if are_amounts else labels)[values.astype(np.intp)]
+    elif table.kinds[column] == DATE and len(np.unique(values)) <= _FEW_CODES:
+        values = values.astype("datetime64[D]").astype(str).astype(object)
     return pd.Series(values, lines, values.dtype, name)
 
 

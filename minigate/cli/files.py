@@ -42,7 +42,7 @@ def read_sheet(options: Namespace) -> Sheet:
         return _read_workbook(data, options)
     if data.startswith(b"PAR1") and b"\0" in data:
         return _read_parquet(data, options.target)
-    return read_text(data, options.target, options.encoding, options.decimal)
+    return read_text(data, options, options.encoding)
 
 
 def _require_bytes(size: int) -> None:
@@ -83,13 +83,14 @@ def _read_workbook(data: bytes, options: Namespace) -> Sheet:
                 cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
             text = cells.to_csv(header=False, index=False).encode("utf-8", "replace")
             try:
-                sheet = read_text(text, options.target, "utf_8", options.decimal)
+                sheet = read_text(text, options, "utf_8")
             except NoHeader as fault:
                 faults.append(fault)
                 continue
             notes = [f"Read the sheet {name!r}, of {len(names)}."] * (len(names) > 1)
-            return sheet._replace(notes=notes, is_text=False)
-    raise max(faults, key=lambda fault: ("did you mean" in str(fault), len(str(fault))))
+            typed = cells.set_axis(cells.index + 1).set_axis(sheet.frame.columns, axis=1)
+            return sheet._replace(as_written=typed.__getitem__, notes=notes, is_text=False)
+    raise max(faults, key=lambda fault: fault.width)
 
 
 def _require_workbook_size(archive: zipfile.ZipFile) -> None:
@@ -117,4 +118,6 @@ def _read_parquet(data: bytes, target: str) -> Sheet:
         exact = table.select(columns).to_pandas(types_mapper=pd.ArrowDtype)
         return pd.DataFrame(exact.set_axis(frame.index))
 
-    return Sheet(frame, as_written, [], is_text=False)
+    return Sheet(
+        frame, as_written, dict(zip(names, file.schema_arrow.names, strict=True)), [], is_text=False
+    )

@@ -9,7 +9,7 @@ from minigate.autograd import Array
 from minigate.table.cells import MISSING
 
 _TOTAL = re.compile(
-    r"(?i)\s*(grand |sub)?(totals?|sum|summe|gesamt|average|mean|median|count):?\s*"
+    r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
 )
 _RULE = re.compile(r"[\s:+|=_-]*")
 _LAST_LINES, _FIRST_LINES = 5, 30
@@ -36,10 +36,21 @@ def table_rows(frame: pd.DataFrame, texts: list[str]) -> tuple[Array, list[str]]
     for at, cells in zip(rows[-_LAST_LINES:], last.to_numpy(object), strict=True):
         for name, cell in zip(texts, cells, strict=True):
             is_label = isinstance(cell, str) and _TOTAL.fullmatch(cell)
-            if is_label and is_data[at] and (frame[name] == cell).sum() == 1:
+            if (
+                is_label
+                and is_data[at]
+                and (frame[name] == cell).sum() == 1
+                and _is_footer(frame, at)
+            ):
                 is_data[at] = False
                 notes.append(f"Left out {word} {lines[at]}, which is labelled {cell!r}.")
     return is_data, notes
+
+
+def _is_footer(frame: pd.DataFrame, at: int) -> bool:
+    """Whether only such labelled lines, or nearly empty ones, come after it."""
+    below = frame.iloc[at + 1 :].dropna(thresh=2).to_numpy(object)
+    return all(any(_TOTAL.fullmatch(str(cell)) for cell in row) for row in below)
 
 
 def _are_units(top: pd.DataFrame) -> bool:

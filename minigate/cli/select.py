@@ -43,8 +43,7 @@ def run(options: Namespace) -> None:
     if options.report:
         from minigate.report.page import page
 
-        remarks = [line for line in cleaned.notes if not line.startswith("Set aside")]
-        about = {"name": options.target, "command": options.line, "notes": remarks}
+        about = {"name": options.target, "command": options.line, "notes": cleaned.notes}
         text = page(selector, cleaned.X, cleaned.y, cleaned.set_aside, sys.stderr.isatty(), **about)
         with replacing(options.report) as file:
             file.write(text.encode())

@@ -12,10 +12,10 @@ from minigate.table.cells import MISSING
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|EUR|USD|GBP|CHF)?"
 _NUMBER = re.compile(
-    rf"(?P<bracket>\()?(?P<sign>[-+]?){_CURRENCY} ?(?P<late>-?)"
+    rf"(?P<bracket>\()?(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-+]?)(?P<money>{_CURRENCY}) ?(?P<late>-?)"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<power>[eE][-+]?\d+)?"
-    rf" ?{_CURRENCY}(?P<unit>%|°?[^\W\d][^\W\d]{{0,7}}[23]?(?:/[^\W\d]+[23]?)?)?"
-    r"(?P<after>-?)(?(bracket)\))"
+    rf" ?(?P<coin>{_CURRENCY})(?P<unit>%|°?[^\W\d][^\W\d]{{0,7}}[23]?(?:/[^\W\d]+[23]?)?)?"
+    r"(?P<after>(?<=\S\d)-|)(?(bracket)\))"
 )
 # With each decimal mark, and perhaps the other between thousands.
 _WRITTEN = {
@@ -25,14 +25,16 @@ _WRITTEN = {
 _CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d)(?:\.\d+)?)? ?([AaPp][Mm])?"
 _TIME = re.compile(rf"(?=.*:|(?:[01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d$){_CLOCK}")
 _MOMENT = re.compile(
+    rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     rf"(\w+[-/., ]+\w+(?:[-/., ]+\d+)??)\.?(?:[T, ]+(?=\d+:){_CLOCK} ?(?:Z|UTC|[-+][\d:]+)?)?"
 )
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _PLAIN_DATES = (
     "%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %m", "%m %Y",
-    "%b %Y", "%B %Y",
+    "%b %Y", "%B %Y", "%b %y",
 )  # fmt: skip
 _MOST = 0.8
+_FEW_LEVELS = 10
 _GLANCE = 200
 
 
@@ -92,6 +94,8 @@ class Speller:
         unit, count = units.most_common(1)[0]
         if count < _MOST * units.total():
             return None
+        if len(moneys := {each["money"] or each["coin"] for each in found if each} - {""}) > 1:
+            raise ValueError(f"column {cells.name!r} mixes {' and '.join(sorted(moneys))}")
         mark = decimal_mark(texts[:: 1 + len(texts) // 5000]) or self._assumed_mark(cells, texts)
 
         def respelled(text: str, parts: re.Match[str] | None) -> str:
@@ -109,7 +113,15 @@ class Speller:
 
         numbers = list(map(respelled, texts, found))
         is_read = [bool(re.fullmatch(r"[-+\d.eE]*", n)) and n.count(".") < 2 for n in numbers]
-        return numbers if counts[is_read].sum() >= _MOST * counts.sum() else None
+        if counts[is_read].sum() < _MOST * counts.sum():
+            return None
+        if bounds := [each[0] for each in found if each and each["bound"]]:
+            if len(texts) <= _FEW_LEVELS:  # Bands, such as <18 and >65.
+                return None
+            self.notes.append(
+                f"In {cells.name!r}, cells such as {bounds[0]!r} were read as that limit."
+            )
+        return numbers
 
     def _assumed_mark(self, cells: pd.Series, texts: list[str]) -> str:
         marked = [text for text in texts if re.search(r"\d[.,]\d", text)]
@@ -156,7 +168,10 @@ def _mostly(form: re.Pattern[str], texts: list[str]) -> bool:
 
 
 def _read_dates(days: list[str], form: str) -> pd.Series:
-    return pd.Series(pd.to_datetime(days, format=form, errors="coerce"))
+    dates = pd.Series(pd.to_datetime(days, format=form, errors="coerce"))
+    if form.endswith("%y") and dates.dt.year.min() < 2000:  # Beside 1989, 47 is not 2047.
+        return dates.mask(dates > pd.Timestamp.now(), dates - pd.DateOffset(years=100))
+    return dates
 
 
 def _hours(hour: str, minute: str, second: str | None, half: str | None) -> float:
@@ -174,7 +189,15 @@ def _times(texts: list[str]) -> list[str] | None:
         for each, text in zip(found, texts, strict=True)
     ):
         return None  # With dots alone, these are more likely dates.
-    return [str(_hours(*f.groups())) if f else text for f, text in zip(found, texts, strict=True)]
+    # Beside 1:00:30, 59:30 is minutes and seconds.
+    is_duration = len({each[3] is None for each in found if each}) > 1 and any(
+        int(each[1]) > 24 for each in found if each
+    )
+
+    def hours(parts: re.Match[str]) -> float:
+        return _hours(*parts.groups()) / (60 if is_duration and parts[3] is None else 1)
+
+    return [str(hours(each)) if each else text for each, text in zip(found, texts, strict=True)]
 
 
 def _labels(texts: list[str], counts: np.ndarray) -> list[str]:

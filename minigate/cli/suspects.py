@@ -42,7 +42,8 @@ def _why_no_measurement(name: str, cells: Array) -> str:
     is_named = (IDENTIFIER.search(name) and share > 0.1) or (
         _NUMBERING.search(name) and share > 0.3
     )
-    is_long = values[0] >= 1e7 and len(f"{values[0]:.0f}") == len(f"{values[-1]:.0f}")
+    # Long serial numbers share their first digits. Amounts do not, and 20240131 is a date.
+    is_long = values[0] >= max(1e7, 10 * np.ptp(values)) and not 1.9e7 < values[0] < 2.1e7
     return "an identifier" if is_named or (is_long and share == 1 and not is_time) else ""
 
 

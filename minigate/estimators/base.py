@@ -132,9 +132,9 @@ class Estimator(ABC):
         return vars(self) | dict.fromkeys(self._BORROWED)
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
+        from sklearn.utils import InputTags, Tags, TargetTags
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=True))
+        return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
 
 
 def _scored_rows(y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:

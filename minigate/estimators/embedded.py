@@ -31,7 +31,7 @@ class PValueSelector(Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         alpha = require_share("alpha", self.alpha)
-        job = self._read(X, y)
+        job = self._read(X, y, takes_sparse=False)
         target, expansion = job.target, job.table.expansion()
         inputs, blocks, targets = expansion(job.table.values), expansion.blocks, target.values[None]
         if target.is_classification:
@@ -70,7 +70,7 @@ class LassoSelector(Selector, Parallel):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
-        job = self._read(X, y)
+        job = self._read(X, y, takes_sparse=False)
         target, k, expansion = job.target, job.k, job.table.expansion()
         inputs, blocks = expansion(job.table.values), expansion.blocks
         problem = LassoProblem(inputs, target.values, target.is_classification, self.standardize)
@@ -142,7 +142,7 @@ class TreeSelector(Selector, Parallel):
                 f"importance must be 'permutation' or 'impurity', not {self.importance!r}"
             )
         trees, rng = require_count("trees", self.trees), generator(self.random_state)
-        job = self._read(X, y)
+        job = self._read(X, y, takes_sparse=False)
         table, target, k = job.table, job.target, job.k
         matrix = as_numbers(job.data) if table.readings or len(table.gappy) else table.values
         scores, varying = np.zeros(matrix.shape[1]), np.flatnonzero(varying_columns(matrix))

@@ -1,7 +1,7 @@
 """The selector that scores each column on its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +56,8 @@ class FilterSelector(Selector):
             ranking = ranking[np.argsort(~passes[ranking], kind="stable")]
             k = min(int(passes.sum()), len(ranking) if k is None else k)
         self._pvalues: Callable[[], Array] | Array = result.pvalues
-        return self._store(job, ranking, k, result.scores)
+        # Beside a threshold, k is a limit and no budget.
+        return self._store(job if k == job.k else replace(job, k=None), ranking, k, result.scores)
 
     @property
     def pvalues_(self) -> Array:
@@ -76,6 +77,7 @@ class FilterSelector(Selector):
                 "or 'mutual_info', or set task='classification' if its numbers are labels"
             )
         if self.statistic in ("chi2", "mutual_info"):
+            table = table.dense() if len(table.gappy) else table
             X = countable(table.values, table.kinds, table.gappy)
             if self.statistic == "chi2":
                 return contingency.chi_square(X, y)
@@ -95,7 +97,7 @@ def _with_mixed_columns(plain: filters.Scores, job: Job, is_anova: bool) -> filt
     classes = 0 if job.target.classes is None else len(job.target.classes)
     scores, merit, pvalues = plain.scores.copy(), plain.merit.copy(), plain.pvalues()
     for column in np.union1d(table.gappy, np.flatnonzero(table.kinds > 0)):
-        one = table.only(column[None])
+        one = table.only(column[None]).dense()
         inputs = one.expansion()(one.values)
         scores[column], pvalues[column] = filters.several_inputs(inputs, y, classes, is_anova)
         merit[column] = scores[column] if np.ptp(inputs, axis=0).any() else -np.inf

@@ -57,6 +57,7 @@ class GateSelector(Selector, Parallel):
     ranking_ : each column's rank. 1 is best, and ranks up to `k_` are kept.
     scores_ : the ranking as a number from 1 (best) down to 1 / columns.
     task_ : the task that was solved.
+    weighted_ : whether `fit` was given weights.
     n_iter_ : the training steps taken. An easy table takes few.
     """
 
@@ -104,7 +105,7 @@ class GateSelector(Selector, Parallel):
 
     def _store_selection(self, job: Job, selection: Selection) -> Self:
         self._summary = Findings(job, selection.ranking, selection.k, selection.dossier)
-        self.n_iter_ = selection.steps
+        self.n_iter_, self.weighted_ = selection.steps, job.is_weighted
         return self._store(job, selection.ranking, selection.k)
 
 

@@ -132,7 +132,7 @@ def _score_fold(
     fitted, scorer = table.fitted(split[0], seed), read_scorer(scoring)
 
     def score(size: int) -> float:
-        part = X.only(np.sort(fitted.best_first(size)))
+        part = X.only(np.sort(fitted.best_first(size))).dense()
         if estimator is None:
             model, inputs = network_for(target.task, seed, part.kinds), part.values
         else:

@@ -141,10 +141,10 @@ def _packed(value: Any, arrays: list[Array], is_setting: bool = False) -> Any:
         settings = value.get_params(deep=False)
         state = {k: _packed(v, arrays, k in settings) for k, v in value.__getstate__().items()}
         return {"estimator": [type(value).__name__, state]}
+    if hasattr(value, "to_list") or hasattr(value, "tolist"):
+        return _packed(list(value), arrays, is_setting)
     if is_setting:
         return _packed(NotSaved(repr(value)), arrays)
-    if hasattr(value, "tolist"):
-        return _packed(value.tolist(), arrays)
     raise ValueError(f"cannot save {value!r}; class labels must be numbers, booleans or text")
 
 

@@ -2,14 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.stats.sparse import is_sparse
 from minigate.table import Job, count_to_keep, numbered_names, read_job, take_columns
-from minigate.table.cells import is_absent
+from minigate.table.outputs import as_array, as_frame
 
 from .base import Estimator, clone
 
@@ -53,7 +53,7 @@ class Selector(Estimator):
         columns = job.table.shape[1]
         if len(best_first) < columns:
             best_first = np.append(best_first, np.delete(np.arange(columns), best_first))
-        best_first, k = job.wishes.granted(best_first, k, is_budget=k == job.k)
+        best_first, k = job.wishes.granted(best_first, k, is_budget=job.k is not None)
         self.ranking_ = np.empty(columns, np.intp)
         self.ranking_[best_first] = np.arange(1, columns + 1)
         self.scores_ = 1 - (self.ranking_ - 1) / columns if scores is None else scores
@@ -113,19 +113,8 @@ class Selector(Estimator):
         kept, X = self.get_support(indices=True), self._checked(X)
         part = take_columns(X, kept)  # Selecting before converting keeps each column's own type.
         if (library := self._output_library()) == "default":
-            kinds = {getattr(dtype, "kind", "") for dtype in getattr(part, "dtypes", [])}
-            # pandas would make objects of booleans beside numbers.
-            is_mixed = {"b"} < kinds <= set("biuf")
-            cells = part.to_numpy(float, na_value=np.nan) if is_mixed else np.asarray(part)
-            return cells.reshape(len(X), len(kept))
-        frame_type = import_module(library).DataFrame
-        if not isinstance(part, frame_type):
-            is_frame = hasattr(part, "columns")
-            columns = [part[label].to_numpy() for label in part.columns] if is_frame else part.T
-            cells = {str(at): _for_a_frame(column) for at, column in enumerate(columns)}
-            part = frame_type(cells or np.empty((len(X), 0)))
-        part.columns = list(self.get_feature_names_out())
-        return part
+            return part if is_sparse(part) else as_array(part).reshape(X.shape[0], len(kept))
+        return as_frame(part, library, list(self.get_feature_names_out()))
 
     def _output_library(self) -> str:
         sklearn = sys.modules.get("sklearn")
@@ -152,10 +141,3 @@ class Selector(Estimator):
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _for_a_frame(column: Array) -> Any:
-    """From a list, a frame works out the type of a column of objects."""
-    if column.dtype.kind != "O":
-        return column
-    return [None if is_absent(cell) else cell for cell in column]

@@ -10,6 +10,8 @@ from minigate.nn.checks import require_count, require_number
 from minigate.selection import Bars, Plan
 from minigate.selection.preparation import prepare
 from minigate.selection.stability import shadow_count, shadows, tally
+from minigate.stats.columns import sample_rows
+from minigate.stats.sparse import beside
 from minigate.table import Table
 from minigate.work import seeds
 
@@ -20,6 +22,7 @@ from .resampling import Resampler
 from .selector import Selector
 
 _FEWEST_ROWS = 12
+_ROWS_IN_A_HALF = 7500
 _ROWS_FOR_COPIES = 2000
 
 
@@ -70,10 +73,14 @@ class StabilitySelector(Selector, Parallel):
             )
         cuts = [resampler.deal(2, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
+        if self.selector is None and rows > 2 * _ROWS_IN_A_HALF:  # The voter would use no more.
+            strata = job.target.values.reshape(rows, -1)[:, -1]
+            halves = [half[sample_rows(strata[half], _ROWS_IN_A_HALF, rng)] for half in halves]
         with self._workers() as workers, workers.sharing(resampler) as runner:
             ballots = runner.map("halves", _ballot, zip(halves, seeds(rng, 2 * pairs), strict=True))
 
-        problem, varying = prepare(job.data, _ROWS_FOR_COPIES, rng)
+        voted = np.concatenate(ballots)
+        problem, varying = prepare(job.data, _ROWS_FOR_COPIES, rng, voted[voted < columns])
         extra = shadow_count(columns)
         known = np.append(varying, columns + np.arange(extra))
         ballots = [np.searchsorted(known, each[np.isin(each, known)]) for each in ballots]
@@ -98,7 +105,5 @@ def _ballot(resampler: Resampler, half: tuple[Array, int]) -> Array:
     groups = rows if resampler.groups is None else resampler.groups[rows]
     sources, shuffled = shadows(table.values, groups, np.random.default_rng(seed))
     both = table.only(np.append(np.arange(table.shape[1]), sources))
-    both.values[:, table.shape[1] :] = shuffled
-    return resampler.fitted(
-        rows, seed, Table(both.values, (), both.readings, both.gappy)
-    ).best_first()
+    shadowed = Table(beside(table.values, shuffled), (), both.readings, both.gappy)
+    return resampler.fitted(rows, seed, shadowed).best_first()

@@ -126,6 +126,7 @@ def giveaway_notes(names: Sequence[str]) -> list[str]:
 
 def _plain_correlations(table: Table, target: Target) -> Array:
     """On the rows with no gap. For survival, with having the event sooner than expected."""
+    table = table.dense() if len(table.gappy) else table
     X, y, classes = table.values, target.values, 0
     if not X.shape[1]:
         return np.zeros(0)

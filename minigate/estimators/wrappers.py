@@ -58,7 +58,7 @@ class _Wrapper(Selector, Parallel):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the columns. Rows of the same group stay in the same fold."""
-        job = self._read(X, y)
+        job = self._read(X, y, takes_sparse=False)
         expansion, k = job.table.expansion(), job.k
         inputs, blocks = expansion(job.table.values), expansion.blocks
         varying = np.flatnonzero(blocks.totals(varying_columns(inputs)))

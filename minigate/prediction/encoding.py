@@ -57,6 +57,7 @@ class Encoder:
     @classmethod
     def learn(cls, X: Array, curves: int) -> Self:
         values, ranks, order = describe(X.T)
+        ranks = np.multiply(ranks, 0.5 / len(X), dtype=np.float32)
         rows = order[:, np.linspace(0, len(X) - 1, _KNOTS).astype(np.intp)]
         knots, values, ranks = (np.take_along_axis(each, rows, 1) for each in (X.T, values, ranks))
         return cls(Standardiser.learn(X)[0], knots, values, ranks, curves)

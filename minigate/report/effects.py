@@ -51,7 +51,7 @@ def responses(job: Job, name: str) -> list[Response]:
 
 
 def bands(job: Job, column: int, most: int) -> Bands:
-    values, kind = job.table.values[:, column].astype(float), job.table.kinds[column]
+    values, kind = job.data.only(np.array([column])).X[:, 0].astype(float), job.table.kinds[column]
     if kind > 0:
         order, names = commonest_first(values), job.table.readings[column].labels
         shown = order[: 2 * most]

@@ -66,6 +66,11 @@ def page(
     groups: Any = None,
 ) -> str:
     job = read_job(X, y, selector.task_, None, selector.keep, selector.feature_groups)
+    if not isinstance(cv, int):
+        job.splits(
+            cv := cv if hasattr(cv, "split") else list(cv), groups, None
+        )  # To refuse wrong ones.
+    job.groups(groups)
     kept, (rows, columns) = selector.best_first(), job.table.shape
     if isinstance(selector, GateSelector) and hasattr(selector, "_summary"):
         summary = selector.summary()
@@ -84,6 +89,8 @@ def page(
             f" On rows that played no part in the choice, the {path.metric} is "
             f"{path.chosen_scores.mean():z.3f}, against {path.scores[0]:z.3f} with no columns."
         )
+    if getattr(selector, "weighted_", False):
+        lead += " The columns were chosen with weights, but scores and averages here count all rows alike."
     body = [
         tag("h1", title),
         tag("p", f"{selector.task_.capitalize()} on {rows:,} rows, by {type(selector).__name__}"),
@@ -139,18 +146,16 @@ def _kept(summary: Summary) -> list[Markup]:
 
 
 def _path(selector: Selector, X: Any, y: Any, verbose: bool, folds: Any) -> ScorePath | str:
-    """Or the reason why a small table has none."""
+    """Or the reason why there is none, such as too few rows."""
     most = min(selector.n_features_in_, max(4 * selector.k_, 16))
     sizes = {min(size, most) for size in _SIZES} | {selector.k_}
     where = {name: getattr(selector, name, None) for name in ("n_jobs", "executor")}
-    seed = getattr(selector, "random_state", None) or 0
+    seed = seed if isinstance(seed := getattr(selector, "random_state", None), int) else 0
     try:
         return score_path(
             selector, X, y, sizes=sizes, random_state=seed, verbose=verbose, **where, **folds
         )
     except ValueError as error:
-        if "rows" not in str(error):
-            raise
         return str(error)
 
 

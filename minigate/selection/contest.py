@@ -39,7 +39,7 @@ class Contest:
 
     def __init__(self, venue: Venue, k: int):
         self.venue, self.problem, self.plan, self.k = venue, venue.problem, venue.plan, k
-        self.evidence = Evidence(venue.opening)
+        self.evidence = Evidence(venue.opening, venue.problem.tested)
         self.ranking = scans.by_promise(venue.opening)
         self.steps = 0
 

@@ -19,7 +19,9 @@ def scores_by_size(sizes: Array, problem: Problem, split: Split) -> Array:
     train, held = split
     values, scores = problem.values[:, : len(train) + len(held)], []
     target = problem.target[train] - problem.target[train].mean(axis=0)
-    weights = values[:, train] @ target
+    spread_out = np.zeros((values.shape[1], target.shape[1]), target.dtype)
+    spread_out[train] = target  # Taking the training rows instead would copy the whole table.
+    weights = values @ spread_out
     for size in sizes[::-1]:
         values = values[np.argsort(-np.square(weights).sum(axis=1))[:size]]
         weights = _ridge(values[:, train], target)

@@ -41,7 +41,7 @@ class Crowd:
     """Nothing is fitted unless many columns look useful alone, or the table is very short."""
 
     def __init__(self, venue: Venue):
-        self.venue, self.evidence = venue, Evidence(venue.opening)
+        self.venue, self.evidence = venue, Evidence(venue.opening, venue.problem.tested)
         rows, outputs = venue.problem.target.shape
         self.chance = 1 / max(2, outputs) if venue.problem.task.name == "classification" else 0.0
         self.luck = 0.5 / math.sqrt(min(rows, _MOST_ROWS))  # The scatter of an accuracy of a half.
@@ -123,5 +123,5 @@ class Crowd:
         score = np.mean([scores_of(problem, values, split) for split in self.splits], axis=0).max()
         # A column far beyond doubt would have been chosen on any rows.
         lucky = np.clip(2 - scans.joint_slopes(problem, columns) / BEYOND_DOUBT, 0, 1).sum()
-        flattery = 2 * math.log(problem.columns / count) * lucky / problem.rows
+        flattery = 2 * math.log(problem.tested / count) * lucky / problem.rows
         return float(score - max(1 - score, self.luck) * flattery)

@@ -17,8 +17,8 @@ BEYOND_DOUBT = 8.0  # The surprise that earns the whole head start.
 class Evidence:
     """Each column's surprises: against the target alone, the latest, and the best so far."""
 
-    def __init__(self, opening: Array):
-        self.alone = opening[0]
+    def __init__(self, opening: Array, tested: int):
+        self.alone, self.tested = opening[0], tested
         self.best = self.latest = opening.max(axis=0)
 
     def note(self, surprises: Array) -> None:
@@ -34,14 +34,15 @@ class Evidence:
 
     def is_crowded(self, k: float) -> bool:
         """Whether far more than k columns look useful alone, as in spectra, images and genes."""
-        columns = len(self.best)
+        columns = self.tested
         suggestive = (self.alone > np.log(100 / columns)) | (self.best > PROVEN - 1)
         # That is p < 0.01, so take off twice what chance would give.
         return bool(np.count_nonzero(suggestive) - 0.02 * columns > 2 * k)
 
     def discoveries(self) -> Array:
         """Whether each column's slope is among those of which one in twenty may be luck."""
-        return discoveries(np.exp(-self.alone) / len(self.alone), 0.05)
+        share = 0.05 * len(self.alone) / self.tested
+        return discoveries(np.exp(-self.alone) / self.tested, share)
 
     def support(self, problem: Problem, columns: Array) -> Array:
         """The case for each of these columns, when they stand together.

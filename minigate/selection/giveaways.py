@@ -4,6 +4,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.columns import sample_rows
+from minigate.stats.sparse import cells
 
 from .preparation import Data
 
@@ -26,8 +27,7 @@ def giveaways(data: Data, columns: Array) -> Array:
             if len(some) >= max(_FEWEST_ROWS, len(y) / 2)
         )
 
-    table = data.only(columns)
-    found = map(gives_away, table.X[rows].T.astype(float), table.kinds > 0)
+    found = map(gives_away, cells(data.X, rows, columns).T.astype(float), data.kinds[columns] > 0)
     return np.asarray(columns[np.fromiter(found, bool, len(columns))])
 
 

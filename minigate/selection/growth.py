@@ -36,7 +36,7 @@ class Growth(Contest):
         self.is_exempt = np.zeros(columns, bool)  # A retrial could not see their worth.
         # A slope that is proven alone was not the luckiest of all columns, only of those like it.
         is_sure = self.evidence.alone > BEYOND_DOUBT
-        self.credits = is_sure * np.log(columns / max(1, is_sure.sum()))
+        self.credits = is_sure * np.log(self.problem.tested / max(1, is_sure.sum()))
 
     def rounds(self) -> Iterator[None]:
         """Admit columns until no scan finds another. This pauses after each final."""

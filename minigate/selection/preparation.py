@@ -8,11 +8,13 @@ from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals, ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.stats.ranks import blocks
+from minigate.stats.sparse import dense, is_sparse
 
 from .placement import placed
 from .problem import Problem, SurvivalProblem
 from .rows import choose_rows
 from .scaling import describe
+from .screening import screen
 from .surprise import directions
 
 _FEW_EVENTS = 1000
@@ -29,7 +31,7 @@ class Data(NamedTuple):
     weights: Array | None = None  # Above 0.
 
     def only(self, columns: Array) -> "Data":
-        return self._replace(X=self.X[:, columns], kinds=self.kinds[columns])
+        return self._replace(X=dense(self.X[:, columns]), kinds=self.kinds[columns])
 
     def target(self, rows: Array) -> tuple[Task, Array]:
         """What scans explain: normal scores, classes as 0 or 1, or events less those expected."""
@@ -46,30 +48,42 @@ class Data(NamedTuple):
         return directions(self.target(rows)[1], _PARTS)
 
 
-def prepare(data: Data, max_rows: int, rng: np.random.Generator) -> tuple[Problem, Array]:
-    """Return the problem, and the positions in X of its columns: those that are not constant."""
+def prepare(
+    data: Data, max_rows: int, rng: np.random.Generator, wanted: Array | None = None
+) -> tuple[Problem, Array]:
+    """Return the problem, and the positions in X of its columns.
+
+    Those are all that vary or, of a large sparse table, the `wanted` and the most promising.
+    """
     X, kinds, y = data.X, data.kinds, data.y
     strata = _survival_strata(y, max_rows) if data.task == "survival" else y
     rows, weights = choose_rows(X, y, strata, data.weights, max_rows, rng)
     task, target = data.target(rows)
-    parts = directions(target, _PARTS)
+    parts, columns = directions(target, _PARTS), np.arange(len(kinds))
+    if is_sparse(X):
+        columns = screen(X := X[rows], parts)
+        columns = columns if wanted is None else np.union1d(columns, wanted)
+        X = X[:, columns]
 
-    shape, varying, filled = (X.shape[1], len(rows)), np.empty(X.shape[1], np.intp), 0
-    values, ranks = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    order = np.empty(shape, np.min_scalar_type(len(rows)))
+    shape, varying, filled = (len(columns), len(rows)), np.empty_like(columns), 0
+    values, small = np.empty(shape, np.float32), np.min_scalar_type(2 * len(rows))
+    ranks, order = np.empty(shape, small), np.empty(shape, small)
     for block in blocks(*shape):
-        described = describe(placed(X[rows, block], kinds[block], parts, len(kinds))[0].T)
+        part = dense(X[:, block]) if is_sparse(X) else X[rows, block]
+        described = describe(placed(part, kinds[columns[block]], parts, len(kinds))[0].T)
         varies = np.flatnonzero(np.ptp(described[1], axis=1))
         room, filled = slice(filled, filled + len(varies)), filled + len(varies)
         values[room], ranks[room], order[room] = (each[varies] for each in described)
-        varying[room] = block.start + varies
+        varying[room] = columns[block][varies]
 
     if data.task == "classification":
         weights = weights * np.bincount(y[rows], weights)[y[rows]] ** -0.5
     fields = values[:filled], ranks[:filled], order[:filled], target, weights / weights.mean(), task
+    unseen = len(kinds) - len(columns)
     if data.task == "survival":
-        return SurvivalProblem(*fields, ranked_times(y[rows]).astype(np.float32)), varying[:filled]
-    return Problem(*fields), varying[:filled]
+        times = ranked_times(y[rows]).astype(np.float32)
+        return SurvivalProblem(*fields, times, unseen=unseen), varying[:filled]
+    return Problem(*fields, unseen=unseen), varying[:filled]
 
 
 def as_numbers(data: Data) -> Array:

@@ -1,6 +1,6 @@
 """A table and its target, in the form that races and scans work on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -16,18 +16,24 @@ from .scaling import waves
 
 @dataclass(frozen=True)
 class Problem:
-    """`values`, `ranks` and `order` are stored column by column: their shape is (d, n)."""
+    """`values`, `twice_ranks` and `order` are stored column by column: their shape is (d, n)."""
 
     values: Array  # Mean 0 and variance 1. Columns with long tails are given as normal scores.
-    ranks: Array  # From 0 to 1. Ties share their middle rank.
+    twice_ranks: Array  # As small whole numbers, which saves memory. Ties share their middle rank.
     order: Array  # The rows, from the smallest value to the largest.
     target: Array  # One row for each example: a scaled number, 0 or 1, or a one-hot class.
     weights: Array  # How often each row is drawn, on average once. Rare classes count for more.
     task: Task
+    unseen: int = field(default=0, kw_only=True)  # The columns that were screened out.
 
     @property
     def columns(self) -> int:
         return len(self.values)
+
+    @property
+    def tested(self) -> int:
+        """How many columns had a chance to look useful by luck."""
+        return self.columns + self.unseen
 
     @property
     def rows(self) -> int:
@@ -53,7 +59,7 @@ class Problem:
 
     def curves(self, columns: Array, frequencies: range) -> Array:
         """cos(jπ·rank), centred, for each column and frequency j. The shape is (columns, j, n)."""
-        curves = waves(self.ranks[columns], frequencies)
+        curves = waves(self.twice_ranks[columns] * np.float32(0.5 / self.rows), frequencies)
         curves -= curves.mean(axis=2, keepdims=True)
         return curves
 
@@ -72,8 +78,8 @@ class Problem:
 
     def take(self, columns: Array) -> Self:
         """The same target, with these columns only."""
-        values, ranks, order = self.values[columns], self.ranks[columns], self.order[columns]
-        return replace(self, values=values, ranks=ranks, order=order)
+        values, ranks, order = self.values[columns], self.twice_ranks[columns], self.order[columns]
+        return replace(self, values=values, twice_ranks=ranks, order=order, unseen=0)
 
     def overlaps(self, some: Array | slice, others: Array | slice) -> Array:
         """The size of the correlation of each of some columns with each of the others."""

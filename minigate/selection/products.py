@@ -12,7 +12,7 @@ from .surprise import TINY, chi_square, is_tame, surprise
 
 TILE_WORK = 2e6  # What one round of NumPy calls costs, counted in multiplications.
 _PASS_WORK = 40  # The same for one cell outside a matrix product.
-_TILE = 96
+TILE = 96
 _RECHECKED = 100
 _FEWEST_ROWS = 1000
 
@@ -86,5 +86,5 @@ def _largest(
 def _tiles(count: int, factors: int) -> Iterator[tuple[tuple[int, ...], Array]]:
     """Fix all factors but two. One matrix product pairs a run of features with all later ones."""
     for anchors in combinations(range(count - 2), factors - 2):
-        for first in range(anchors[-1] + 1 if anchors else 0, count - 1, _TILE):
-            yield anchors, np.arange(first, min(first + _TILE, count - 1))
+        for first in range(anchors[-1] + 1 if anchors else 0, count - 1, TILE):
+            yield anchors, np.arange(first, min(first + TILE, count - 1))

@@ -82,7 +82,7 @@ def _case(finish: Finish, others: Array, column: int, credits: Array) -> float:
     novelty = unexplained(few.values[-1:].T, few.values[:-1].T).T
     few = replace(few, values=np.vstack([few.values[:-1], novelty / (novelty.std() + 1e-6)]))
     slope, shape, pair = _beside(finish, others, few)[:, 0]
-    unscanned = math.log(finish.problem.columns / few.columns)
+    unscanned = math.log(finish.problem.tested / few.columns)
     return float(max(slope + credits[column], shape, pair - unscanned) - unscanned)
 
 

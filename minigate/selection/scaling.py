@@ -12,7 +12,7 @@ _TRUE_TO_RANKS = 0.9  # Values that correlate less with their own ranks hide mos
 
 
 def describe(block: Array) -> tuple[Array, Array, Array]:
-    """For columns given with shape (columns, n): their values, ranks and order, as in `Problem`."""
+    """For columns given with shape (columns, n): values, twice ranks and order, as in `Problem`."""
     n = block.shape[1]
     centred = near_zero(block)
     order, twice_rank, _ = rank(centred)
@@ -20,18 +20,19 @@ def describe(block: Array) -> tuple[Array, Array, Array]:
     values = _standardise(centred.astype(np.float32))
 
     ranks = np.multiply(twice_rank, 0.5 / n, dtype=np.float32)
-    agreement = np.vecdot(values, _standardise(ranks.copy())) / n
+    agreement = np.vecdot(values, _standardise(ranks)) / n
     uneven = (np.abs(values).max(axis=1) > _LONG_TAIL) | (agreement < _TRUE_TO_RANKS)
     if uneven.any():
         normal_scores = ndtri(np.arange(2 * n, dtype=np.float32) / (2 * n))
         values[uneven] = _standardise(normal_scores.take(twice_rank[uneven]))
-    return values, ranks, order
+    return values, twice_rank, order
 
 
 def waves(ranks: Array, frequencies: range) -> Array:
     """cos(jπ·rank) for each frequency j, on a new axis before the last."""
     angles = np.pi * np.array(frequencies, np.float32)[:, None]
-    return np.asarray(np.cos(angles * ranks[..., None, :]))
+    turns = angles * ranks[..., None, :]
+    return np.asarray(np.cos(turns, out=turns))
 
 
 def _standardise(values: Array) -> Array:

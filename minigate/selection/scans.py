@@ -14,10 +14,13 @@ from minigate.stats.ranks import blocks
 from minigate.work import Runner
 
 from .problem import Problem, unique
-from .products import TILE_WORK, products
+from .products import TILE, TILE_WORK, products
 from .surprise import chi_square, directions, is_tame, surprise
 
 _LINEAR_PARTS = 32
+_COPIED_CELLS = 1 << 22
+_LEADERS = 384  # The columns that are paired with each slice of a table too wide to copy.
+_MOST_SWELLING = 2
 _CURVED_PARTS = 4  # Other scans cost a pass over the table for each part, so they take fewer.
 
 
@@ -35,8 +38,7 @@ def quick(problem: Problem, residual: Array, known: Array, work: float) -> Array
 
     columns = unique(known, by_promise(surprises))
     bends = math.sqrt(2) * problem.curves(known, range(2, 5)).reshape(-1, problem.rows)
-    features = np.concatenate([bends, problem.values[columns]])
-    found = products(features, len(bends) + len(known), parts[:_CURVED_PARTS], 2, work)
+    found = _products_of_values(problem, bends, columns, len(known), parts[:_CURVED_PARTS], 2, work)
     np.maximum.at(surprises[2], np.concatenate([known.repeat(3), columns]), found)
     return surprises
 
@@ -64,10 +66,41 @@ class _Products(NamedTuple):
 
 def _scan(parts: Array, known: int, problem: Problem, kind: _Products) -> Array:
     columns, factors, work, waves = kind
-    features = problem.curves(columns, range(1, waves + 1)) if waves else problem.values[columns]
-    each, best = waves or 1, np.full(problem.columns, -np.inf)
-    found = products(features.reshape(-1, problem.rows), each * known, parts, factors, work)
-    best[columns] = found.reshape(-1, each).max(axis=1)
+    best = np.full(problem.columns, -np.inf)
+    if waves:
+        curves = problem.curves(columns, range(1, waves + 1)).reshape(-1, problem.rows)
+        found = products(curves, waves * known, parts, factors, work)
+        best[columns] = found.reshape(-1, waves).max(axis=1)
+    else:
+        none = problem.values[:0]
+        best[columns] = _products_of_values(problem, none, columns, known, parts, factors, work)
+    return best
+
+
+def _products_of_values(
+    problem: Problem,
+    extra: Array,
+    columns: Array,
+    known: int,
+    parts: Array,
+    factors: int,
+    work: float,
+) -> Array:
+    """`products` of the `extra` features, which count as known, and of these columns."""
+    # The work may pay for pairing only the first few columns with all the others.
+    affordable = int(work / (len(columns) * min(problem.rows, 1000)))
+    lead = known + max(affordable + TILE, _LEADERS)
+    slices = min(len(columns) * problem.rows // _COPIED_CELLS, len(columns) // (4 * lead))
+    tails = np.array_split(np.arange(lead, len(columns)), max(slices, 1))
+    best, head = np.full(len(extra) + len(columns), -np.inf), np.arange(min(lead, len(columns)))
+    for tail in tails:
+        places = np.append(head, tail)
+        features = np.empty((len(extra) + len(places), problem.rows), np.float32)
+        features[: len(extra)] = extra
+        problem.values.take(columns[places], axis=0, out=features[len(extra) :], mode="clip")
+        found = products(features, len(extra) + known, parts, factors, work / len(tails))
+        places = np.append(np.arange(len(extra)), len(extra) + places)
+        best[places] = np.maximum(best[places], found - math.log(len(tails)))
     return best
 
 
@@ -81,13 +114,18 @@ def slopes(problem: Problem, parts: Array, known: Array) -> Array:
     basis = np.linalg.qr(problem.values[known[: problem.rows // 2]].T).Q
     weights = np.vstack([parts**2, np.ones_like(parts[0])]).T
     floor = 1e-6 * problem.rows  # What is left of an exact copy is rounding error.
-    total = np.empty(problem.columns)
+    # A column that is seldom filled could never be proven, if its own effect counted as noise.
+    is_bell = is_tame(parts) & (problem.task.name == "regression")
+    total, most = np.empty(problem.columns), np.where(is_bell, _MOST_SWELLING, np.inf)
     for block in blocks(problem.columns, problem.rows):
         added = problem.values[block] - (problem.values[block] @ basis).dot(basis.T)
         sums = added @ parts.T
         squares = np.square(added, out=added) @ weights
-        total[block] = chi_square(sums, squares[:, :-1], squares[:, -1:] + floor).sum(axis=1)
-    return surprise(total, len(parts), problem.columns)
+        plain = squares[:, -1:] + floor
+        total[block] = chi_square(sums, np.minimum(squares[:, :-1], most * plain), plain).sum(
+            axis=1
+        )
+    return surprise(total, len(parts), problem.tested)
 
 
 def joint_slopes(problem: Problem, columns: Array, wary: bool = True) -> Array:
@@ -109,7 +147,7 @@ def joint_slopes(problem: Problem, columns: Array, wary: bool = True) -> Array:
         statistic = freedom * gain / (gain + left + floor)
     else:
         statistic = (freedom - 1.5) * np.log1p(gain / (left + floor))
-    return surprise(statistic.sum(axis=1), len(parts), problem.columns)
+    return surprise(statistic.sum(axis=1), len(parts), problem.tested)
 
 
 def shapes(problem: Problem, parts: Array) -> Array:
@@ -137,14 +175,14 @@ def shapes(problem: Problem, parts: Array) -> Array:
                 spreads[:, :waves] = 1
             scores[block] += chi_square(sums, spreads, 1.0)
 
-    single = surprise(scores.max(axis=1), len(parts), scores.size)
+    single = surprise(scores.max(axis=1), len(parts), problem.tested * basis.shape[1])
     counts = np.unique(np.minimum([2, 4, 8, 14, 24], waves))
     running = scores[:, :waves].cumsum(axis=1)[:, counts - 1]
-    summed = surprise(running, counts * len(parts), running.size).max(axis=1)
+    summed = surprise(running, counts * len(parts), problem.tested * len(counts)).max(axis=1)
     # Effects too fine for any curve, such as coded categories, make neighbours in the order agree.
     # A few large residuals that happen to meet would too, so long tails count against it.
     variance = 2 * problem.rows * np.maximum(1, np.mean(parts**4, axis=1) / 3).sum()
-    fine = surprise(np.maximum(echoes, 0) ** 2 / variance, 1, problem.columns)
+    fine = surprise(np.maximum(echoes, 0) ** 2 / variance, 1, problem.tested)
     return np.asarray(np.max([single, summed, fine], axis=0))
 
 

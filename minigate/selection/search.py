@@ -41,9 +41,9 @@ def select(
     rng: np.random.Generator,
     workers: Workers,
 ) -> Selection:
-    """Rank the columns so that the first k, together, tell the most. Constant ones rank last."""
+    """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
     kind = GateKind(make_gate)
-    problem, varying = prepare(data, plan.max_rows, rng)
+    problem, varying = prepare(data, plan.max_rows, rng, wishes.keep)
     constant = np.setdiff1d(np.arange(len(data.kinds)), varying)
     if not len(varying):
         ranking, kept = wishes.granted(constant, k or 0, k is not None)
@@ -76,10 +76,11 @@ def select(
 
 def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
     """The evidence for columns that some other method has kept."""
-    problem, varying = prepare(data, plan.max_rows, np.random.default_rng(0))
+    problem, varying = prepare(data, plan.max_rows, np.random.default_rng(0), kept)
     proven = np.flatnonzero(np.isin(varying, kept))
     if len(proven):
-        evidence = Evidence(scans.quick(problem, problem.target, np.arange(0), plan.quick_work))
+        opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
+        evidence = Evidence(opening, problem.tested)
         is_proven = evidence.support(problem, proven) > PROVEN
         proven = proven[is_proven | evidence.discoveries()[proven]]
     return Dossier(problem, varying, kept, Outcome(proven))

@@ -9,6 +9,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.correlated import NEAR_COPY
+from minigate.stats.sparse import cells
 from minigate.stats.tails import vote_tails
 
 from .problem import Problem
@@ -36,16 +37,16 @@ def shadows(X: Array, groups: Array, rng: np.random.Generator) -> tuple[Array, A
     """
     codes = np.unique(groups, return_inverse=True)[1]
     columns = np.resize(rng.permutation(X.shape[1]), shadow_count(X.shape[1]))
-    shuffled = np.empty((len(X), len(columns)), X.dtype)
+    shuffled = np.empty((X.shape[0], len(columns)), X.dtype)
     for at, column in enumerate(columns):
         source, place = (np.argsort(rng.permutation(codes.max() + 1)[codes]) for _ in range(2))
-        shuffled[place, at] = X[source, column]
+        shuffled[place, at] = cells(X, source, np.array([column]))[:, 0]
     return columns, shuffled
 
 
 def tally(problem: Problem, ballots: Sequence[Array], shadows: int, max_false: float) -> Tally:
     """Each ballot lists what one half kept, best first. Shadows are numbered after the columns."""
-    columns, halves, field = problem.columns, len(ballots), _distinct(problem)
+    columns, halves, field = problem.columns, len(ballots), _distinct(problem) + problem.unseen
     leader = np.append(_leaders(problem, ballots), columns + np.arange(shadows))
     pooled = [np.array(list(dict.fromkeys(leader[ballot])), np.intp) for ballot in ballots]
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from minigate.autograd import Array
+from minigate.stats.ranks import blocks
 
 from . import scans
 from .problem import Problem, unexplained, unique
@@ -19,7 +20,9 @@ def proven_team(problem: Problem, members: Array, squad: Array, bar: float) -> A
     They must fit better than the best of all teams of their size would by chance.
     """
     parts = directions(problem.target, _PARTS)
-    is_fair = is_tame(problem.values)  # A few rare flags could each fit one odd row.
+    # A few rare flags could each fit one odd row.
+    parts_of = blocks(problem.columns, problem.rows)
+    is_fair: Array = np.concatenate([is_tame(problem.values[block]) for block in parts_of])
     is_fair[members] = False
     squad = squad[is_fair[squad]]
     best, best_surprise, size = squad[:0], bar, len(squad)
@@ -58,7 +61,7 @@ def _eliminate(problem: Problem, parts: Array, members: Array, squad: Array) -> 
         coefficients = (coefficients - np.outer(pull, coefficients[at]))[stay]
         inverse, left = (inverse - np.outer(pull, inverse[at]))[stay][:, stay], left[stay]
 
-    sizes, field = np.arange(1, len(squad) + 1), problem.columns - len(members)
+    sizes, field = np.arange(1, len(squad) + 1), problem.tested - len(members)
     # Bartlett's form of the likelihood ratio, which is close to chi-square even with few rows.
     rows = problem.rows - len(members) - (sizes + len(parts) + 3) / 2
     statistic = rows * np.log(whole / errors[-2::-1]).sum(axis=1)

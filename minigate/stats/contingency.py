@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, xlogy
@@ -9,7 +10,8 @@ from scipy.special import chdtrc, xlogy
 from minigate.autograd import Array
 
 from .filters import Scores
-from .ranks import binned, blocks
+from .ranks import binned, binned_sparse, blocks
+from .sparse import is_sparse, owners
 
 _ROWS_PER_CELL = 4
 _FINEST = 128
@@ -75,6 +77,9 @@ def _power_of_two(most: float) -> int:
 def _tables(X: Array, y: Array, bins: int, y_bins: int = 0) -> Iterator[tuple[Array, Array, bool]]:
     """Groups of columns: their positions, their tables of counts, and whether they are discrete."""
     width = max(int(y.max()) + 1, y_bins)
+    if is_sparse(X):
+        yield from _sparse_tables(X, y, bins, width)
+        return
     for block in blocks(X.shape[1], len(y)):
         codes, levels = binned(X[:, block].T, bins, *_LEVELS)
         for discrete in (False, True):
@@ -83,6 +88,24 @@ def _tables(X: Array, y: Array, bins: int, y_bins: int = 0) -> Iterator[tuple[Ar
                 cells = (codes[group] + height * np.arange(len(group))[:, None]) * width + y
                 counts = np.bincount(cells.ravel(), minlength=len(group) * height * width)
                 yield block.start + group, counts.reshape(-1, height, width), discrete
+
+
+def _sparse_tables(X: Any, y: Array, bins: int, width: int) -> Iterator[tuple[Array, Array, bool]]:
+    """The same tables from the stored values alone. The zeros take what is left of each class."""
+    for block in blocks(X.shape[1], max(bins, _LEVELS[1]) * width // 16):
+        part = X[:, block]
+        codes, zero_codes, levels = binned_sparse(part, bins, *_LEVELS)
+        height, each = max(bins, levels.max()), np.arange(len(levels))
+        cells = (codes + height * owners(part)) * width + y[part.indices]
+        counts = np.bincount(cells, minlength=len(each) * height * width).reshape(-1, height, width)
+        counts[each, zero_codes] += np.bincount(y, minlength=width) - counts.sum(axis=1)
+        for discrete in (False, True):
+            if len(group := np.flatnonzero((levels > 0) == discrete)):
+                yield (
+                    block.start + group,
+                    counts[group, : levels.max() if discrete else bins],
+                    discrete,
+                )
 
 
 def _freedom(counts: Array) -> Array:

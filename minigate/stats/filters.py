@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import fdtrc
@@ -10,6 +11,8 @@ from scipy.special import fdtrc
 from minigate.autograd import Array
 
 from .columns import EPSILON, TINY, Standardiser, indicators, sums_of_squares
+from .ranks import blocks
+from .sparse import dense, is_sparse, with_values
 
 _TILE = 1 << 20  # Cells that stay in cache.
 
@@ -61,7 +64,7 @@ def anova(X: Array, y: Array) -> Scores:
     between = (sums**2 / counts).sum(axis=0)
     within = (total - between) / (total + TINY)
     if (tight := (within < 1e-4) & (total > 0)).any():  # The subtraction has lost its digits.
-        columns = Standardiser.learn(X[:, tight])[1]
+        columns = Standardiser.learn(dense(X[:, tight]))[1]
         means = np.zeros((len(counts), columns.shape[1]))
         np.add.at(means, y, columns)
         within[tight] = sums_of_squares(columns - (means / counts)[y]) / len(y)
@@ -118,13 +121,20 @@ def _centred_sums(X: Array, weights_of: Callable[[slice], Array]) -> tuple[Array
     with np.errstate(all="ignore"):
         sums, squares, raw_squares = _sums(X, weights_of)
         # Centring afterwards saves a copy of X, but fails for large offsets and extreme sizes.
-        if (hard := ~((squares > 1e-3 * raw_squares + 1e-200) & (squares < 1e200))).any():
-            sums[:, hard], squares[hard], _ = _sums(Standardiser.learn(X[:, hard])[1], weights_of)
+        is_hard = ~((squares > 1e-3 * raw_squares + 1e-200) & (squares < 1e200))
+        if is_sparse(X):
+            is_hard &= np.diff(X.indptr) > 0  # type: ignore[attr-defined]
+        hard = np.flatnonzero(is_hard)
+        for some in (hard[block] for block in blocks(len(hard), X.shape[0])):
+            scaled = Standardiser.learn(dense(X[:, some]))[1]
+            sums[:, some], squares[some], _ = _sums(scaled, weights_of)
     return sums, squares
 
 
 def _sums(X: Array, weights_of: Callable[[slice], Array]) -> tuple[Array, Array, Array]:
     """Tile by tile, along the way that X lies in memory, so that it is fetched only once."""
+    if is_sparse(X):
+        return _sparse_sums(X, weights_of(slice(None)))
     (n, d), count = X.shape, len(weights_of(slice(1)))
     width = max(1, _TILE // n) if X.flags.f_contiguous else d
     height = max(1, _TILE // max(min(width, d), count))
@@ -141,3 +151,10 @@ def _sums(X: Array, weights_of: Callable[[slice], Array]) -> tuple[Array, Array,
             totals[columns] += np.ones(len(tile)) @ tile
             squares[columns] += sums_of_squares(tile)
     return sums - weight_totals * (totals / n), squares - totals**2 / n, squares
+
+
+def _sparse_sums(X: Any, weights: Array) -> tuple[Array, Array, Array]:
+    ones = np.ones(X.shape[0])
+    totals, squares = ones @ X, ones @ with_values(X, np.square(X.data, dtype=float))
+    centred = weights - weights.mean(axis=1, keepdims=True)
+    return centred @ X, squares - totals**2 / len(ones), squares

@@ -1,11 +1,13 @@
 """Ranks and bins, which no unit, offset or outlier can change."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array
+
+from .sparse import owners
 
 
 class Ranks(NamedTuple):
@@ -65,7 +67,35 @@ def binned(block: Array, bins: int, few: int, most: int) -> tuple[Array, Array]:
     order, twice_rank, begins_run = rank(near_zero(block))
     codes, levels = twice_rank * bins // (2 * block.shape[1]), begins_run.sum(axis=1)
     common = (begins_run[:, :-2] & ~begins_run[:, 1:-1] & ~begins_run[:, 2:]).sum(axis=1)
-    levels *= (levels <= few) | (levels <= np.minimum(2 * common, most))
+    levels *= _is_discrete(levels, common, few, most)
     discrete = np.flatnonzero(levels)
     codes[discrete[:, None], order[discrete]] = begins_run[discrete].cumsum(axis=1) - 1
     return codes, levels
+
+
+def binned_sparse(X: Any, bins: int, few: int, most: int) -> tuple[Array, Array, Array]:
+    """As `binned`: a code for each stored value, one for each column's zeros, and its levels."""
+    n, d = X.shape
+    zeros = n - np.diff(X.indptr)
+    has_zeros = np.flatnonzero(zeros)
+    # One more entry in each column stands for all of its zeros.
+    column = np.append(owners(X), has_zeros)
+    values = np.append(X.data, np.zeros(len(has_zeros), X.dtype))
+    order = np.lexsort([values, column])
+    column, values = column[order], values[order]
+    begins_run = np.append(True, (np.diff(column) != 0) | (values[1:] != values[:-1]))
+    run, owner = begins_run.cumsum() - 1, column[begins_run]
+    lengths = np.bincount(run, np.append(np.ones(X.nnz), zeros[has_zeros])[order]).astype(np.intp)
+
+    levels = np.bincount(owner, minlength=d)
+    level = np.arange(len(owner)) - (levels.cumsum() - levels)[owner]
+    twice_rank = 2 * (lengths.cumsum() - n * owner) - lengths
+    levels *= _is_discrete(levels, np.bincount(owner, lengths >= 3, d), few, most)
+    codes, zero_codes = np.empty(len(order), np.intp), np.zeros(d, np.intp)
+    codes[order] = np.where(levels[owner], level, twice_rank * bins // (2 * n))[run]
+    zero_codes[has_zeros] = codes[X.nnz :]
+    return codes[: X.nnz], zero_codes, levels
+
+
+def _is_discrete(levels: Array, common: Array, few: int, most: int) -> Array:
+    return np.asarray((levels <= few) | (levels <= np.minimum(2 * common, most)))

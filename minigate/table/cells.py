@@ -97,10 +97,16 @@ def _typed(cells: Any) -> tuple[Reading, Array] | None:
     dtype = cells.dtype
     if getattr(dtype, "tz", None):  # The hour on the local clock is the one that matters.
         cells = cells.dt.tz_localize(None)
+    elif getattr(dtype, "time_zone", None):
+        cells = cells.dt.replace_time_zone(None)
+    elif str(dtype).startswith("period"):
+        cells, dtype = cells.dt.to_timestamp(), None
     if is_category(cells) or getattr(dtype, "kind", "") == "O":
         return None
     is_nullable = getattr(dtype, "kind", "M") in "biuf" and hasattr(dtype, "na_value")
     values = cells.to_numpy(float, na_value=np.nan) if is_nullable else np.asarray(cells)
+    if values.ndim > 1:
+        return None
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers")
     if values.dtype.kind == "M":
@@ -177,7 +183,9 @@ def _parsed(
 
 
 def _coded(texts: list[str], codes: Array, labels: tuple[str, ...]) -> Array:
-    places = {label: at for at, label in enumerate(labels)}
+    # A code such as 020 may come back as the number 20.
+    places = {label.lstrip("0") or "0": at for at, label in enumerate(labels) if label.isdigit()}
+    places |= {label: at for at, label in enumerate(labels)}
     return np.asarray(np.array([places.get(text, math.nan) for text in texts], float)[codes])
 
 

@@ -10,10 +10,12 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.mixed import DATE, Expansion
+from minigate.stats.sparse import dense, is_sparse, owners
 
 from .cells import CellError, Reading, learn_column, read_column
 from .text import listed
 
+MAX_DENSE_CELLS = 100_000_000
 _NUMBER, _NO_COLUMNS = Reading(), np.arange(0)
 
 
@@ -55,7 +57,7 @@ class Table:
 
     def rows(self, chosen: Array) -> "Table":
         values = self.values[chosen]
-        gappy = self.gappy[np.isnan(values[:, self.gappy]).any(axis=0)]
+        gappy = self.gappy[np.isnan(dense(values[:, self.gappy])).any(axis=0)]
         return replace(self, values=values, gappy=gappy)
 
     def only(self, chosen: Array) -> "Table":
@@ -66,6 +68,17 @@ class Table:
         }
         gappy = np.flatnonzero(np.isin(chosen, self.gappy))
         return Table(self.values[:, chosen], [self.names[at] for at in chosen], readings, gappy)
+
+    def dense(self) -> "Table":
+        if not is_sparse(self.values):
+            return self
+        if self.shape[0] * self.shape[1] > MAX_DENSE_CELLS:
+            raise ValueError(
+                f"this method needs X dense, and makes it so only up to {MAX_DENSE_CELLS:,} cells; "
+                f"for a sparse X of {self.shape[0]:,} × {self.shape[1]:,}, narrow it first with "
+                "GateSelector or FilterSelector"
+            )
+        return replace(self, values=dense(self.values))
 
     def expansion(self) -> Expansion:
         return Expansion.learn(self.values, self.kinds, self.gappy)
@@ -98,9 +111,9 @@ def numbered_names(columns: int) -> list[str]:
 
 
 def as_rows(X: Any) -> Any:
-    """X as a frame or a matrix, whatever its cells hold. Neither is copied."""
-    if hasattr(X, "toarray"):
-        raise ValueError("X is a sparse matrix; pass X.toarray()")
+    """X as a frame or a matrix, dense or sparse, whatever its cells hold. Neither is copied."""
+    if is_sparse(X) and X.ndim == 2:
+        return X if X.format in ("csr", "csc") else X.tocsr()
     if hasattr(X, "collect"):
         raise ValueError("X is a lazy frame; pass X.collect()")
     if isinstance(X, Table) or (hasattr(X, "dtypes") and hasattr(X, "columns")):
@@ -148,6 +161,8 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
         )
     if isinstance(X, Table):
         return X
+    if is_sparse(X):
+        return _sparse_table(X)
     names, readings = column_names(X), {}
 
     def learn(cells: Any, column: int) -> Array:
@@ -161,10 +176,26 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
     return Table(values, list(getattr(X, "columns", ())), readings, gappy)
 
 
+def _sparse_table(X: Any) -> Table:
+    from scipy.sparse import csc_array
+
+    if X.dtype.kind not in "biuf":
+        raise ValueError("Complex data not supported: X must hold real numbers")
+    values: Any = csc_array(X, dtype=np.result_type(X.dtype, np.float32), copy=True)
+    values.sum_duplicates()
+    values.eliminate_zeros()
+    for at in np.flatnonzero(np.isinf(values.data))[:1]:
+        where = f"column {owners(values)[at]}, row {values.indices[at]}"
+        raise ValueError(f"there is an infinite value in {where}; mark it as missing")
+    return Table(values, gappy=np.unique(owners(values)[np.isnan(values.data)]))
+
+
 def read_again(X: Any, readings: dict[int, Reading], only: Array) -> Array:
     """These columns of a frame or matrix, coded as in the table that gave `readings`."""
     if isinstance(X, Table):
-        return X.values[:, only]
+        return dense(X.values[:, only])
+    if is_sparse(X):
+        return read_again(dense(X[:, only]), {}, np.arange(len(only)))
 
     def read(cells: Any, column: int) -> Array:
         return read_column(cells, readings.get(column, _NUMBER))
@@ -178,7 +209,7 @@ def read_features(X: Any, only: Array | None = None) -> Array:
     """X as a matrix of finite numbers. To predict, `only` gives the columns that are read."""
     X = as_rows(X)
     if only is None:
-        table = read_table(X)
+        table = read_table(X).dense()
         for column in table.readings:
             raise _NotNumbers(
                 f"{_label(X, column)} of X holds text or dates, but here every cell of that "
@@ -209,7 +240,7 @@ def _matrix(
     is_plain[list(special)] = False
     is_plain = is_plain[positions]
     if not len(positions):
-        return np.empty((len(X), 0))
+        return np.empty((X.shape[0], 0))
     if is_plain.all():
         return _numbers(X if only is None else take_columns(X, only))
     values = np.empty((len(X), len(positions)), order="F")

@@ -33,6 +33,10 @@ class Job:
         table, target = self.table, self.target
         return Data(table.values, table.kinds, target.values, target.task, self.weights)
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None
+
     def groups(self, labels: Any) -> Array | None:
         """The used rows' labels, as codes from 0."""
         if labels is None:
@@ -65,10 +69,12 @@ def read_job(
     feature_groups: Any = None,
     sample_weight: Any = None,
     find_gaps: bool = True,
+    takes_sparse: bool = True,
 ) -> Job:
     X = as_rows(X)
     wishes = read_wishes(X, keep, feature_groups)
     table = read_table(X, wishes.keep.tolist(), find_gaps)
+    table = table if takes_sparse else table.dense()
     rows, columns = table.shape
     weights = None if sample_weight is None else read_weights(sample_weight, rows)
     is_wanted = np.ones(rows, bool) if weights is None else weights > 0

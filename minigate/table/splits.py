@@ -24,11 +24,11 @@ def read_splits(
 
     If `shuffled`, chance decides more than ties, so that each call gives quite other folds.
     """
-    if groups is not None and np.shape(groups) != (len(X),):
-        raise ValueError(f"X has {len(X)} rows, but groups has shape {np.shape(groups)}")
+    if groups is not None and np.shape(groups) != (X.shape[0],):
+        raise ValueError(f"X has {X.shape[0]} rows, but groups has shape {np.shape(groups)}")
     if isinstance(cv, Integral) and int(cv) >= 2:
-        if len(X) < int(cv):
-            raise ValueError(f"{cv} folds need at least {cv} rows, but X has {len(X)}")
+        if X.shape[0] < int(cv):
+            raise ValueError(f"{cv} folds need at least {cv} rows, but X has {X.shape[0]}")
         codes = None
         if groups is not None:
             codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
@@ -39,7 +39,7 @@ def read_splits(
         raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
     pairs = list(cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv)
     try:
-        rows = np.arange(len(X))
+        rows = np.arange(X.shape[0])
         splits = [(rows[np.asarray(train)], rows[np.asarray(held)]) for train, held in pairs]
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(

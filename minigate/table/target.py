@@ -87,9 +87,13 @@ def read_numbers(y: Any, rows: int) -> Array:
 
 
 def _as_numbers(values: Array, name: str) -> Array:
-    if values.dtype.kind in "US":
-        raise ValueError(f"{name} needs numbers, but holds {np.unique(values)[-1].item()!r}")
-    return values.astype(np.float64)
+    try:
+        numbers = values.astype(np.float64)
+    except ValueError as error:
+        raise ValueError(f"{name} needs numbers ({error})") from None
+    if values.dtype.kind in "US" and not np.isfinite(numbers).all():
+        raise ValueError(f"{name} needs numbers, but holds {values[np.isfinite(numbers).argmin()]}")
+    return numbers
 
 
 def _own_labels(y: Any, rows: Array) -> Array:

@@ -74,7 +74,6 @@ CALLS = {
     ).map(lambda drawn: (drawn.input_shapes, {})),
     "sum": reduction(),
     "max": reduction(),
-    "cumsum": one_tensor("axis", lambda shape: st.none() | axes_of(shape)),
     "log_softmax": one_tensor("axis", lambda shape: st.none() | axes_of(shape)),
     "reshape": one_tensor("shape", lambda shape: st.sampled_from([-1, shape[::-1], (1, -1)])),
     "transpose": one_tensor("axes", orders),
@@ -162,7 +161,7 @@ STEPS = [
     lambda a, b: ag.log(1 + ag.softplus(a)) - b.mean(),
     lambda a, b: ag.concatenate([a, b])[[0, 4, 4]],
     lambda a, b: ag.stack([a, b], axis=-1).var(axis=2),
-    lambda a, b: ag.cumsum(a, 1) + ag.norm(2 + ag.sin(b), axis=0),
+    lambda a, b: ag.minimum(a, b.T + 0.3) + ag.norm(2 + ag.sin(b), axis=0),
     lambda a, b: ag.where(np.eye(3, dtype=bool), ag.cos(a), b.reshape(9)[::-1].reshape(3, 3)),
 ]
 picks = st.integers(0, 20)

@@ -12,7 +12,6 @@ import statsmodels.formula.api as smf
 from minigate import cli
 from minigate.cli.arguments import METHODS
 
-
 RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "columns": 6}
 
 

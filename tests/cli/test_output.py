@@ -97,3 +97,16 @@ def test_an_interrupted_run_leaves_the_old_file_and_nothing_else(write, tmp_path
         assert write("out.csv")[0] == 130
     assert sorted(os.listdir(tmp_path)) == ["out.csv", "table.csv"]
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+def test_a_workbook_keeps_its_types(command, mixed, tmp_path):
+    frame = mixed.X[["size", "seen", "member", "town"]].assign(y=mixed.y).round({"size": 3, "y": 3})
+    frame.to_excel(file := tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    for name in "out.xlsx", "out.parquet", "out.csv":
+        line = "--target", "y", "-k", 4, "--method", "pearson", "--output", tmp_path / name
+        assert "formulas" not in command("select", file, *line)[2]
+    assert pd.read_excel(tmp_path / "out.xlsx", engine="calamine").equals(
+        pd.read_excel(file, engine="calamine")
+    )
+    assert [each.kind for each in pd.read_parquet(tmp_path / "out.parquet").dtypes] == list("fMbOf")

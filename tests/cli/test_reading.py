@@ -59,6 +59,15 @@ def days(*parts):
         (["\N{MINUS SIGN}1.5", "2"], ",", [], [-1.5, 2]),
         (["-200", "-200,0", "1,5"], ";", ["--missing", "-200"], [NAN, NAN, 1.5]),
         (["-200 m", "1 m", "k.A."], ";", ["--missing", "-200", "k.A."], [NAN, 1, NAN]),
+        (["59:30", "1:00:36"], ",", [], [59.5 / 60, 1.01]),
+        (["<2", *map(str, range(3, 15))], ",", [], range(2, 15)),
+        (["4/18/47", "6/24/89"], ",", [], [days(1947, 4, 18), days(1989, 6, 24)]),
+        (
+            ["Monday, January 03, 2005", "Friday, April 01, 2005"],
+            ",",
+            [],
+            [days(2005, 1, 3), days(2005, 4, 1)],
+        ),
         (["18.00.00", "06.30.00"], ";", [], [18, 6.5]),
         (["12:15 AM", "1:30 pm"], ",", [], [0.25, 13.5]),
         (["10/03/2004", "13/03/2004"], ";", [], [days(2004, 3, 10), days(2004, 3, 13)]),
@@ -96,6 +105,7 @@ def test_what_is_ambiguous_is_said(read):
         (["WD ", "WD", "New", "New"], ("New", "WD")),
         (["None", "NA", "", "Stone"], ("", "None", "Stone")),
         (["Male", "MALE", "Male", "male."], ("Male",)),
+        (["1", "1-", "2", "2-"], ("1", "1-", "2", "2-")),
         (["two", "four", "two", "four"], ("four", "two")),
         (["I", "II", "III", "II"], ("I", "II", "III")),
         (["1st", "2nd", "3rd", "1st"], ("1st", "2nd", "3rd")),
@@ -115,6 +125,7 @@ def test_categories(read, cells, labels):
         ("Sample Number", np.arange(60) % 25, "an identifier"),
         ("account", 40_000_000 + np.arange(60) * 7919 % 10_000, "an identifier"),
         ("PID", [f"0{526_301_100 + 7 * row}" for row in range(60)], "an identifier"),
+        ("revenue", 10_000_000 + np.arange(60) * 1_234_567, None),
         ("year", range(1950, 2010), None),
         ("paid", np.arange(60) * 7919 % 1000, None),
         ("number of staff", np.arange(60) * 7919 % 1000, None),
@@ -162,6 +173,9 @@ def test_repeated_rows_are_counted(read, table):
         '"y","a (mm/s)","b",\n0,1,5\n1,2,7\n0,3,8\n',
         "y;a (mm/s);b;;\n0;1;5;;\n1;2;7;;\n0;3;8;;\n;;;;\n;;;;\n",
         "y,a (mm/s),b\n0,1,5\n1,2,7\n?,4,4\n0,3,8\n96,,\n",
+        "Exported,2024-01-01,by,Ann\ny,a\N{NO-BREAK SPACE}(mm/s),b\n0,1,5\n1,2,7\n0,3,8\n",
+        'y,a (mm/s),b\n"1",0,1,5\n"2",1,2,7\n"3",0,3,8\n',
+        "y,a (mm/s),b\n0,1,5\n1,2,7\n0,3,8\nTotal so far,9,9\n",
         "sep=|\ny|a (mm/s)|b\n0|1|5\n\n1|2|7\n0|3|8\n",
     ],
 )
@@ -172,6 +186,20 @@ def test_layouts(read, text):
         [[1, 5], [2, 7], [3, 8]],
     )
     assert cleaned.y.tolist() == [0, 1, 0]
+
+
+def test_what_would_be_misread_is_refused(read):
+    with pytest.raises(ValueError, match="on line 3, which then takes in 2 more rows"):
+        read('y,a,b\n0,1,x\n1,2,"big\n0,3,x\n1,4,"nut\n0,5,x\n1,6,x\n')
+    assert len(read('y,a,b\n0,1,x\n1,2,"one,\ntwo\nthree"\n').y) == 2
+    with pytest.raises(ValueError, match=r"mixes \$ and €"):
+        read(lines(a=["$5", "€5"]))
+
+
+def test_na_can_be_a_class(read):
+    text = lines(a=range(9), y=["NA", "EU", "APAC"] * 3)
+    assert "--not-missing NA" in read(text).notes[1]
+    assert read(text, "--not-missing", "NA").y.tolist() == ["NA", "EU", "APAC"] * 3
 
 
 def test_another_code_page_can_be_named(read):

@@ -13,6 +13,7 @@ from sklearn.model_selection import KFold, cross_val_score
 import minigate as mg
 from minigate.selection.judges import LinearJudge
 from minigate.stats.blocks import Blocks
+from minigate.table import read_table
 
 
 def gates(X, y, weights=None, **settings):
@@ -149,7 +150,7 @@ def test_heavy_rows_decide(table, light, heavy):
 
 def test_weights_are_no_evidence(table, rng):
     for weights in np.full(200, 7), rng.integers(1, 9, 200), rng.lognormal(size=200) * 1000:
-        assert gates(table.X, table.e, weights) == []
+        assert gates(table.X, table.e, weights) == gates(table.X > 0, table.e, weights) == []
 
 
 def test_weights_move_predictions_and_scores(table):
@@ -207,3 +208,12 @@ def test_keep_overrides_setting_aside(mixed):
 def test_mistakes_are_named(mixed, settings, weights, message):
     with pytest.raises(ValueError, match=message):
         gates(mixed.X, mixed.y, weights, **settings)
+
+
+def test_a_polars_frame_keeps_its_cells_and_its_clock(mixed):
+    X = mixed.X.assign(seen=mixed.X.seen.dt.tz_localize("Asia/Tokyo"))
+    assert_array_equal(read_table(pl.from_pandas(X)).values, read_table(X).values)
+    frame = pl.from_pandas(mixed.X[["size", "town", "seen", "member"]])
+    assert tuple(mg.FilterSelector(k=4).fit_transform(frame, mixed.y)[3]) == frame.row(3)
+    nested = frame.with_columns(both=pl.struct("size", "member"))
+    assert mg.FilterSelector().fit(nested, mixed.y).set_aside_ == {"both": "lists or objects"}

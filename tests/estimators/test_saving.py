@@ -152,3 +152,8 @@ def test_random_damage_is_refused_or_harmless(file):
         except ValueError as error:
             refused.append(str(file) in str(error))
     assert (all(refused), len(refused) > 200) == (True, True)
+
+
+def test_an_index_of_names_is_saved_as_a_list(mixed, tmp_path):
+    mg.save(mg.FilterSelector(keep=mixed.X.columns[1:3]).fit(mixed.X, mixed.y), tmp_path / "m")
+    assert mg.load(tmp_path / "m").keep == ["size", "shop"]

@@ -82,3 +82,9 @@ def test_what_is_set_aside(name, cells, reason):
 def test_a_stray_word_among_numbers_is_named():
     with pytest.raises(ValueError, match="'a' is mostly numbers, but has 'ten' in row 30"):
         read([*map(str, range(30)), "ten"])
+
+
+def test_a_padded_code_may_come_back_as_a_number():
+    readings = read_table(pd.DataFrame({"a": ["01", "10"]})).readings
+    assert_array_equal(read_again(np.array([[10], [1]]), readings, np.arange(1)), [[1], [0]])
+    assert read(pd.period_range("1970-01", periods=2, freq="M"))[1].tolist() == [0, 31]

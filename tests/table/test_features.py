@@ -22,7 +22,8 @@ from minigate.table import read_features
         (np.ones((1, 3)), "at least 2 rows"),
         (np.ones((3, 0)), "1 column"),
         (np.eye(2) * 1j, "real numbers"),
-        (csr_array(np.eye(2)), "sparse"),
+        (csr_array([[0, np.inf], [0, 1]]), "infinite value in column 1, row 0"),
+        (csr_array((20_000, 100_000)), "dense.*only up to 100,000,000 cells"),
     ],
 )
 def test_bad_table(X, message):

@@ -30,7 +30,7 @@ class _Voter(GateSelector):
     """Brisk and easily convinced, since the votes make up for its misses and do the proving."""
 
     def _plan(self) -> Plan:
-        bars = Bars(first=0.0, next=-0.5, retrial=-1.0, rounds=2, allows_crowds=False)
+        bars = Bars(first=2.0, next=1.5, retrial=1.5, rounds=5, allows_crowds=False)
         return replace(Plan().scaled(0.25), bars=bars)
 
 
@@ -56,7 +56,7 @@ class StabilitySelector(Selector, Parallel):
 
     selector: Selector | None = None
     max_false: float = 1.0
-    pairs: int = 12
+    pairs: int = 16
     random_state: Seed = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

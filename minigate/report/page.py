@@ -90,7 +90,7 @@ def page(
             f"{path.chosen_scores.mean():z.3f}, against {path.scores[0]:z.3f} with no columns."
         )
     if getattr(selector, "weighted_", False):
-        lead += " The columns were chosen with weights, but scores and averages here count all rows alike."
+        lead += " The choice used weights, but scores and averages here count all rows alike."
     body = [
         tag("h1", title),
         tag("p", f"{selector.task_.capitalize()} on {rows:,} rows, by {type(selector).__name__}"),

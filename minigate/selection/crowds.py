@@ -24,6 +24,7 @@ _FEW = 12  # So many proven columns are kept even if fewer would predict about a
 _ALIKE = 1.3  # The ratio of two sizes that the folds cannot tell apart.
 _MOST_COLUMNS = 1000
 _ROWS_FOR_ONE = 1000  # With fewer rows, the folds cannot show that a handful of columns is enough.
+_ROWS_TO_PROVE = 15  # For each column.
 _SHORT = 100  # Rows.
 _MOST_ROWS = 1100
 _HELD_OUT_ROWS = 400
@@ -51,6 +52,13 @@ class Crowd:
         k = len(proven)
         if k < 8 or not self._is_crowded(k):
             return False
+        problem = self.venue.problem
+        if problem.rows > _ROWS_TO_PROVE * self.curve.enough and not len(
+            dependent(problem, proven)
+        ):
+            return (
+                False  # Each of these tells something of its own, and the rest can be proven too.
+            )
         is_far_off, is_there = self.curve.enough > 4 * k, k > max(_FEW, self.curve.enough / _ALIKE)
         return (is_far_off or is_there) and self.size_beside(proven) is not None
 
@@ -64,6 +72,8 @@ class Crowd:
         if curve.enough > _ALIKE * k and lead > max(1.5 * curve.tolerance, doubt / 2):
             return curve.enough
         if k > _FEW and lead > -curve.tolerance:
+            if curve.enough > 4 * k:  # Chosen afresh, so few do far worse: these are flattered.
+                return curve.enough
             return max(curve.enough, _FEW) if curve.enough < k / _ALIKE else k
         return None
 
@@ -82,7 +92,7 @@ class Crowd:
     def _is_hidden_from_scans(self, proven: Array) -> bool:
         """In a very short table they see no crowd even if there is one, and folds are cheap."""
         venue = self.venue
-        if len(proven) > 2 or venue.problem.rows >= _SHORT or not venue.plan.bars.allows_crowds:
+        if venue.problem.rows >= _SHORT or not venue.plan.bars.allows_crowds:
             return False
         needed = max(self.chance + 3.5 * self.luck, self._discounted(proven) + self.luck)
         return self.curve.best > needed

@@ -16,8 +16,8 @@ cells = st.integers(-5, 5).map(lambda whole: whole / 4) | st.just(-0.0)
     arrays.arrays(float, arrays.array_shapes(min_dims=2, max_dims=2, max_side=40), elements=cells)
 )
 def test_ranks_and_order_agree_with_scipy(block):
-    _, ranks, order = describe(block)
-    assert_allclose(ranks, (rankdata(block, axis=1) - 0.5) / block.shape[1], rtol=1e-6)
+    _, twice_ranks, order = describe(block)
+    assert_array_equal(twice_ranks, 2 * rankdata(block, axis=1) - 1)
     assert_array_equal(order, np.argsort(block, axis=1, kind="stable"))
 
 

@@ -95,7 +95,7 @@ def test_halves_are_complementary_and_keep_groups_whole(groups):
     with patch.object(mg.FilterSelector, "fit", autospec=True, side_effect=fit) as spy:
         mg.StabilitySelector(selector=mg.FilterSelector(), random_state=0).fit(X, e, groups)
     halves = [call.args[1].values[:, 0].astype(int) for call in spy.call_args_list]
-    assert len({tuple(half) for half in halves}) == 24
+    assert len({tuple(half) for half in halves}) == 32
     for first, second in zip(halves[::2], halves[1::2], strict=True):
         assert sorted([*first, *second]) == list(range(190))
         assert groups is None or not set(groups[first]) & set(groups[second])

@@ -1,6 +1,9 @@
 """Tables far beyond the others: how time and memory grow, beside extra trees."""
 
 import argparse
+import compileall
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -114,6 +117,17 @@ def large_step(rows=2000, columns=2000, width=64):
     print(f"A step on {rows} × {columns}: {whole * 1e3:.1f} ms; its products {bare * 1e3:.1f} ms")
 
 
+def time_import():
+    # pip compiles what it installs, and a checkout may not have been.
+    compileall.compile_dir(Path(__file__).parent.parent / "minigate", quiet=1)
+    lines = "from minigate import GateSelector", "import numpy, scipy.special, scipy.linalg"
+    python = [[sys.executable, "-c", line] for line in lines]
+    ours, floor = np.median(
+        [[seconds_of(subprocess.check_call, c) for c in python] for _ in range(21)], 0
+    )
+    print(f"`{lines[0]}`: {ours:.3f} s, {ours / floor:.2f}× the {floor:.3f} s of `{lines[1]}`")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="words in the tables' names")
@@ -125,3 +139,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         print_table(header, [measure(name, Path(folder), options) for name in names])
     large_step()
+    time_import()

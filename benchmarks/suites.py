@@ -15,7 +15,7 @@ from unseen import UNSEEN
 
 from minigate import GateSelector
 
-FIRST_PLANTED_SEED = 1000  # Tuning used seeds below 200, and on real tables seeds from 10.
+FIRST_PLANTED_SEED = 2000  # Tuning used seeds below 200, and on real tables seeds from 10.
 
 
 @dataclass(frozen=True)

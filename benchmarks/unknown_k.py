@@ -43,7 +43,7 @@ def mean_score_and_seconds(select, cases, seeds):
 def planted(options):
     suites, rows = planted_suites(), []
     methods = [("minigate", gates, options.seeds), ("Boruta", boruta, 1)]
-    for name, select, seeds in [*methods, ("LassoNet path", lassonet_path, 1)]:
+    for name, select, seeds in methods + [("LassoNet path", lassonet_path, 1)] * options.lassonet:
         select(np.random.default_rng(0).random((40, 4)), np.arange(40) % 2, 0)  # For its imports.
         scores, seconds = zip(
             *(mean_score_and_seconds(select, suites[tier], seeds) for tier in TIERS), strict=True
@@ -98,7 +98,7 @@ def real(options):
             scores[0] = scores[0] if fitted.k_ else np.bincount(case.y).max() / len(case.y)
             runs.append([fitted.k_, seconds, *scores])
         kept, seconds, own, *path = np.mean(runs, axis=0)
-        theirs = f"{timed(boruta, case.X, case.y, 0)[1]:.1f}"
+        theirs = f"{timed(boruta, case.X, case.y, 0)[1]:.1f}" if options.boruta else ""
         best = f"{max(path):.3f} at {sizes[np.argmax(path)]}"
         rows.append([name, f"{kept:.0f} of {case.X.shape[1]}", f"{own:.3f}", best])
         rows[-1] += [f"{max(path) - own:.3f}", f"{seconds:.1f}", theirs]
@@ -113,7 +113,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--seeds", type=int, default=10, help="minigate's, on planted problems")
     parser.add_argument("--splits", type=int, default=5, help="of real tables")
+    parser.add_argument("--boruta", action="store_true", help="time it on the real tables too")
     parser.add_argument("--names", nargs="+", help="the real tables to run; by default all")
+    parser.add_argument("--lassonet", action="store_true", help="run its path too, which is slow")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in options.only:

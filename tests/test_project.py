@@ -1,6 +1,7 @@
 """The manual's examples run, and the package stays light."""
 
 import doctest
+import re
 import runpy
 import subprocess
 import sys
@@ -61,3 +62,21 @@ def test_a_plain_install_needs_numpy_and_scipy_only():
 def test_every_public_name_loads():
     assert [getattr(minigate, name).__name__ for name in minigate.__all__] == minigate.__all__
     assert not hasattr(minigate, "Missing")
+
+
+@pytest.mark.parametrize("package", [minigate, minigate.nn, minigate.autograd, minigate.report])
+def test_every_public_name_is_in_the_reference(package):
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in package.__all__ if f"`{name}`" not in reference] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    for file, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if section:
+            headings = re.findall("(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert section in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ]

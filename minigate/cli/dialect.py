@@ -23,6 +23,7 @@ from .spellings import decimal_mark, needs_a_closer_look
 MAX_CELLS, MAX_COLUMNS = 1_000_000_000, 1_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100  # Lines.
+_MANY_COLUMNS = 200
 _CELLS_SAMPLED = 20_000
 _MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"]
 
@@ -89,9 +90,8 @@ def read_text(data: bytes, options: Namespace, encoding: str | None) -> Sheet:
     if _rows_are_named(sample, len(names)):
         names, cells = ["", *names], ["", *cells]
     missing = [word for word in _MISSING if word not in options.not_missing]
-    mark = {"point": ".", "comma": ","}.get(options.decimal) or decimal_mark(
-        cell for row in sample for cell in row
-    )
+    cells_sampled = [cell for row in sample for cell in row]
+    mark = {"point": ".", "comma": ","}.get(options.decimal) or decimal_mark(cells_sampled)
 
     def read(**settings: Any) -> pd.DataFrame:
         stream.seek(0)
@@ -107,6 +107,8 @@ def read_text(data: bytes, options: Namespace, encoding: str | None) -> Sheet:
             except pd.errors.ParserWarning:
                 raise ValueError(f"line {header_line + 1} has more cells than the header") from None
         frame.index = (frame.index + header_line + 1).rename("line")
+        # pandas stores each column apart, which slows all later steps of a wide table.
+        frame = frame.copy() if len(names) > _MANY_COLUMNS else frame
         return frame.set_axis([names[int(at)] for at in frame.columns], axis=1)
 
     def as_written(columns: list[str]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ _TOTAL = re.compile(
     r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
 )
 _RULE = re.compile(r"[\s:+|=_-]*")
-_LAST_LINES, _FIRST_LINES = 5, 30
+_LAST_LINES, _FIRST_LINES, _COLUMNS_SUMMED = 5, 30, 12
 
 
 def table_rows(frame: pd.DataFrame, texts: list[str]) -> tuple[Array, list[str]]:
@@ -67,7 +67,7 @@ def _are_units(top: pd.DataFrame) -> bool:
 def ends_in_totals(numbers: Array) -> bool:
     """Whether at least two numbers in the last row, and half of them, are their column's sum."""
     above, last = numbers[:-1], numbers[-1]
-    telling = np.flatnonzero(np.nan_to_num(last))[:50]
+    telling = np.flatnonzero(np.nan_to_num(last))[:_COLUMNS_SUMMED]
     telling = telling[(np.abs(above[:, telling]) > 0).sum(axis=0) > 2]
     sums = np.nansum(above[:, telling], axis=0)
     return bool(

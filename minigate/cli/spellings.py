@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -35,13 +35,14 @@ _PLAIN_DATES = (
 )  # fmt: skip
 _MOST = 0.8
 _FEW_LEVELS = 10
-_GLANCE = 200
+_GLANCE, _VOTERS = 200, 3000
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
+def decimal_mark(cells: Sequence[str]) -> str:
     """The mark that more of these numbers demand, or "" if none does."""
     votes: Counter[str] = Counter()
-    for cell in cells:
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    for cell in marked[:: 1 + len(marked) // _VOTERS]:
         if found := _NUMBER.fullmatch(cell):
             digits = re.sub("[ '’]", "", found["digits"])
             marks = [mark for mark, form in _WRITTEN.items() if form.fullmatch(digits)]
@@ -96,7 +97,7 @@ class Speller:
             return None
         if len(moneys := {each["money"] or each["coin"] for each in found if each} - {""}) > 1:
             raise ValueError(f"column {cells.name!r} mixes {' and '.join(sorted(moneys))}")
-        mark = decimal_mark(texts[:: 1 + len(texts) // 5000]) or self._assumed_mark(cells, texts)
+        mark = decimal_mark(texts) or self._assumed_mark(cells, texts)
 
         def respelled(text: str, parts: re.Match[str] | None) -> str:
             if not parts or parts["unit"] not in (unit, None if unit != "%" else unit):

@@ -263,7 +263,7 @@ def random_tree(rng: Rng) -> Draw:
 
 
 @invented
-def blocks(rng: Rng) -> Draw:
+def slices(rng: Rng) -> Draw:
     X = 2 * rng.standard_normal((800, 20)).repeat(10, axis=1) + rng.standard_normal((800, 200))
     a, b, c, e = X[:, :40:10].T / np.sqrt(5)
     return X, coin(rng, 3 * (a + b * c + (e**2 - 1))), [[0], [10], [20], [30]]

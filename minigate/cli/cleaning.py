@@ -9,7 +9,7 @@ import pandas as pd
 
 from minigate.autograd import Array
 from minigate.estimators.summary import set_aside_notes
-from minigate.selection.rows import pasted_repeats
+from minigate.selection.inputs.rows import pasted_repeats
 from minigate.stats.mixed import DATE
 from minigate.table import Table, read_table, read_target
 from minigate.table.cells import MISSING

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.nn.checks import require_count, require_number, require_share
-from minigate.selection.preparation import as_numbers
+from minigate.selection.inputs.preparation import as_numbers
 from minigate.stats.forest import importances
 from minigate.stats.lasso_path import LassoFit, LassoProblem
 from minigate.stats.pruning import prune

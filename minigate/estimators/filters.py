@@ -10,6 +10,7 @@ from minigate.autograd import Array
 from minigate.nn.checks import require_number
 from minigate.stats import contingency, filters
 from minigate.stats.mixed import countable
+from minigate.stats.ranks import odd_rows
 from minigate.table import Job
 
 from .selector import Selector
@@ -17,6 +18,7 @@ from .selector import Selector
 STATISTICS = ("pearson", "anova", "chi2", "mutual_info")
 _USUAL_CORRELATION = 0.3
 _FALSE_SHARE = 0.05
+_FEW_EXPECTED = 10
 
 
 @dataclass(kw_only=True, eq=False)
@@ -50,7 +52,7 @@ class FilterSelector(Selector):
         ranking = np.argsort(-result.merit)
         if threshold is not None or k is None:
             if threshold is None:
-                passes = filters.discoveries(result.pvalues(), _FALSE_SHARE)
+                passes = filters.discoveries(self._safe_pvalues(job, result), _FALSE_SHARE)
             else:
                 passes = result.scores > require_number("threshold", threshold, zero_allowed=True)
             ranking = ranking[np.argsort(~passes[ranking], kind="stable")]
@@ -69,6 +71,21 @@ class FilterSelector(Selector):
         state = super().__getstate__()
         return state | {"_pvalues": self.pvalues_} if "_pvalues" in state else state
 
+    def _safe_pvalues(self, job: Job, result: filters.Scores) -> Array:
+        """Where a class expects few of a column's odd rows, the usual tails are far too thin."""
+        pvalues, table, y = result.pvalues(), job.table, job.target.values
+        if self.statistic == "mutual_info":
+            return pvalues
+        suspects = np.flatnonzero((pvalues <= _FALSE_SHARE) & (table.kinds <= 0))
+        fewest = min(_FEW_EXPECTED * len(y) / np.bincount(y).min(), len(y) / 10)
+        if len(at := suspects[odd_rows(table.values, suspects) < fewest]):
+            rare = table.only(at)
+            X = countable(rare.values, rare.kinds, rare.gappy)
+            pvalues[at] = np.maximum(
+                pvalues[at], contingency.mutual_information(X, y, True).pvalues()
+            )
+        return pvalues
+
     def _score(self, job: Job) -> filters.Scores:
         table, y, is_classification = job.table, job.target.values, job.target.is_classification
         if self.statistic in ("anova", "chi2") and not is_classification:
@@ -77,7 +94,6 @@ class FilterSelector(Selector):
                 "or 'mutual_info', or set task='classification' if its numbers are labels"
             )
         if self.statistic in ("chi2", "mutual_info"):
-            table = table.dense() if len(table.gappy) else table
             X = countable(table.values, table.kinds, table.gappy)
             if self.statistic == "chi2":
                 return contingency.chi_square(X, y)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.judges import Judge
+from minigate.selection.stepwise.judges import Judge
 from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split
 

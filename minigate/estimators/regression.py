@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minigate.nn.checks import require_share
-from minigate.selection.diagnosis import examine
+from minigate.selection.stepwise.diagnosis import examine
 from minigate.stats.least_squares import LeastSquares, least_squares
 from minigate.table import (
     Target,

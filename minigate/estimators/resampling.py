@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.rows import pasted_repeats
+from minigate.selection.inputs.rows import pasted_repeats
 from minigate.stats.folds import Split
 from minigate.table import Job, Table, as_rows, count_to_keep, read_job, read_splits, read_table
 from minigate.table.wishes import read_wishes

@@ -15,7 +15,7 @@ from minigate.autograd import Array
 from minigate.nn import MLP, tasks
 from minigate.prediction.encoding import Encoder, Numbering
 from minigate.prediction.refit import Predictor
-from minigate.selection.placement import Place
+from minigate.selection.inputs.placement import Place
 from minigate.selection.wishes import Wishes
 from minigate.stats.columns import Standardiser
 from minigate.table.cells import Reading

@@ -8,7 +8,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
 from minigate.selection import Bars, Plan
-from minigate.selection.preparation import prepare
+from minigate.selection.inputs.preparation import prepare
 from minigate.selection.stability import shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
 from minigate.stats.sparse import beside

@@ -7,8 +7,8 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.dossier import Dossier, Role
-from minigate.selection.giveaways import giveaways
+from minigate.selection.explaining.dossier import Dossier, Role
+from minigate.selection.explaining.giveaways import giveaways
 from minigate.stats.filters import correlations, pearson, several_inputs
 from minigate.table import Job, Table, Target
 from minigate.table.text import format_table, listed

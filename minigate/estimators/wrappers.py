@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.judges import Judge, LinearJudge
-from minigate.selection.wrappers import Verdict, backward, forward, recursive
+from minigate.selection.stepwise.judges import Judge, LinearJudge
+from minigate.selection.stepwise.wrappers import Verdict, backward, forward, recursive
 from minigate.stats.blocks import Blocks
 from minigate.stats.columns import Standardiser
 from minigate.stats.folds import Split

@@ -9,7 +9,7 @@ from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.selection import Data, Plan
-from minigate.selection.rows import choose_rows
+from minigate.selection.inputs.rows import choose_rows
 from minigate.stats.columns import Standardiser
 
 from .encoding import Encoder, Numbering

@@ -7,7 +7,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.placement import calendar, telling_part
+from minigate.selection.inputs.placement import calendar, telling_part
 from minigate.stats.mixed import DATE, commonest_first
 from minigate.table import Job
 

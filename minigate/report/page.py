@@ -14,8 +14,8 @@ from minigate.estimators.path import ScorePath, score_path
 from minigate.estimators.selector import Selector
 from minigate.estimators.summary import Findings, Summary, giveaway_notes, gives_away
 from minigate.selection import Plan
-from minigate.selection.partners import interactions
-from minigate.selection.preparation import prepare
+from minigate.selection.explaining.partners import interactions
+from minigate.selection.inputs.preparation import prepare
 from minigate.selection.search import dossier_on
 from minigate.table import Job, read_job
 from minigate.table.files import replacing, require_writable

@@ -1,7 +1,7 @@
 """Choosing columns with gates. Arrays in, a record out. docs/method.md explains the parts."""
 
+from .inputs.preparation import Data
 from .plan import Bars, Course, Plan
-from .preparation import Data
 from .search import Selection, select
 from .wishes import Wishes
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from .evidence import PROVEN
+from .scanning.evidence import PROVEN
 
 _ROWS_FOR_CURVES = 25  # For each kept column. With fewer, curves learn the rows by heart.
 _ROWS_AT_FULL_DECAY = 300  # Weight decay falls as 1 / rows.

@@ -10,17 +10,17 @@ from minigate.nn import Gate
 from minigate.nn.correlated import NEAR_COPY
 from minigate.work import Workers
 
-from . import scans
-from .budget import GateKind
-from .contest import Contest, Venue
-from .crowds import Crowd
-from .dossier import Dossier, Outcome
-from .evidence import PROVEN, Evidence
-from .fixed import FixedSearch
-from .growth import Growth
+from .explaining.dossier import Dossier, Outcome
+from .inputs.preparation import Data, prepare
+from .inputs.problem import unique
 from .plan import Plan
-from .preparation import Data, prepare
-from .problem import Problem, unique
+from .racing.budget import GateKind
+from .racing.contest import Contest, Venue
+from .racing.fixed import FixedSearch
+from .scanning import scans
+from .scanning.evidence import PROVEN, Evidence
+from .sizing.crowds import Crowd
+from .sizing.growth import Growth
 from .wishes import Wishes
 
 
@@ -44,9 +44,9 @@ def select(
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
     kind = GateKind(make_gate)
     problem, varying = prepare(data, plan.max_rows, rng, wishes.keep)
-    constant = np.setdiff1d(np.arange(len(data.kinds)), varying)
+    unsearched = np.setdiff1d(np.arange(len(data.kinds)), varying)
     if not len(varying):
-        ranking, kept = wishes.granted(constant, k or 0, k is not None)
+        ranking, kept = wishes.granted(unsearched, k or 0, k is not None)
         dossier = Dossier(problem, varying, ranking[:kept], Outcome(varying))
         return Selection(ranking, kept, 0, dossier)
     opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
@@ -58,20 +58,34 @@ def select(
             search = FixedSearch(venue, min(max(k, 1), len(varying)))
             search.run()
 
-    ranking, kept = search.ranking, search.k if k is None else k
-    if kind.keeps_copies:
-        if k is None:
-            kept = int((problem.overlaps(slice(None), search.kept) > NEAR_COPY).any(axis=1).sum())
-        ranking = problem.with_copies(ranking, min(kept, len(ranking)))
-    proven = search.beyond_noise(ranking[:kept])
-    if len(wanted := np.flatnonzero(np.isin(varying, wishes.keep))) and not kind.keeps_copies:
-        ranking, replaced = _yielding_to(wanted, problem, ranking, kept)
-        proven = np.union1d(proven, search.evidence.proves(wanted))
-        kept -= replaced * (k is None)
-    ranking, kept = wishes.granted(np.append(varying[ranking], constant), kept, k is not None)
+    best_first, kept, proven = _with_regard_to_copies(search, k, np.isin(varying, wishes.keep))
+    ranking, kept = wishes.granted(np.append(varying[best_first], unsearched), kept, k is not None)
     outcome = Outcome(proven, k is None and search.crowded, search.error)
     dossier = Dossier(search.problem, varying, ranking[:kept], outcome)
     return Selection(ranking, kept, search.steps, dossier)
+
+
+def _with_regard_to_copies(
+    search: Contest, k: int | None, is_wanted: Array
+) -> tuple[Array, int, Array]:
+    """The ranking, how many to keep, and the proven columns; by their positions in the problem.
+
+    A gate that keeps copies brings them along. Otherwise copies of a wanted column go last.
+    """
+    problem, ranking, kept = search.problem, search.ranking, search.k if k is None else k
+
+    def copies_of(columns: Array) -> Array:
+        return np.asarray((problem.overlaps(slice(None), columns) > NEAR_COPY).any(axis=1))
+
+    wanted, is_needless = np.flatnonzero(is_wanted), np.zeros_like(is_wanted)
+    if search.venue.kind.keeps_copies:
+        kept = int(copies_of(search.kept).sum()) if k is None else k
+        ranking = problem.with_copies(ranking, min(kept, len(ranking)))
+    else:
+        is_needless = copies_of(wanted) & ~is_wanted
+    proven = np.union1d(search.beyond_noise(ranking[:kept]), search.evidence.proves(wanted))
+    kept -= int(is_needless[ranking[:kept]].sum()) if k is None else 0
+    return unique(ranking[~is_needless[ranking]], ranking), kept, proven
 
 
 def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
@@ -84,13 +98,6 @@ def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
         is_proven = evidence.support(problem, proven) > PROVEN
         proven = proven[is_proven | evidence.discoveries()[proven]]
     return Dossier(problem, varying, kept, Outcome(proven))
-
-
-def _yielding_to(wanted: Array, problem: Problem, ranking: Array, kept: int) -> tuple[Array, int]:
-    """Near copies of the wanted columns go last. Also returns how many of those had been kept."""
-    is_copy = problem.overlaps(slice(None), wanted).max(axis=1) > NEAR_COPY
-    is_copy[wanted] = False
-    return unique(ranking[~is_copy[ranking]], ranking), int(is_copy[ranking[:kept]].sum())
 
 
 def _with_its_own_k(venue: Venue) -> Contest:

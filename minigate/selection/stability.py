@@ -12,7 +12,7 @@ from minigate.nn.correlated import NEAR_COPY
 from minigate.stats.sparse import cells
 from minigate.stats.tails import vote_tails
 
-from .problem import Problem
+from .inputs.problem import Problem
 
 _SAMPLED = 300  # Columns, to estimate how many are not near copies.
 

@@ -10,7 +10,7 @@ from scipy.special import chdtrc, xlogy
 from minigate.autograd import Array
 
 from .filters import Scores
-from .ranks import binned, binned_sparse, blocks
+from .ranks import binned, binned_sparse, slices
 from .sparse import is_sparse, owners
 
 _ROWS_PER_CELL = 4
@@ -80,7 +80,7 @@ def _tables(X: Array, y: Array, bins: int, y_bins: int = 0) -> Iterator[tuple[Ar
     if is_sparse(X):
         yield from _sparse_tables(X, y, bins, width)
         return
-    for block in blocks(X.shape[1], len(y)):
+    for block in slices(X.shape[1], len(y)):
         codes, levels = binned(X[:, block].T, bins, *_LEVELS)
         for discrete in (False, True):
             if len(group := np.flatnonzero((levels > 0) == discrete)):
@@ -92,7 +92,7 @@ def _tables(X: Array, y: Array, bins: int, y_bins: int = 0) -> Iterator[tuple[Ar
 
 def _sparse_tables(X: Any, y: Array, bins: int, width: int) -> Iterator[tuple[Array, Array, bool]]:
     """The same tables from the stored values alone. The zeros take what is left of each class."""
-    for block in blocks(X.shape[1], max(bins, _LEVELS[1]) * width // 16):
+    for block in slices(X.shape[1], max(bins, _LEVELS[1]) * width // 16):
         part = X[:, block]
         codes, zero_codes, levels = binned_sparse(part, bins, *_LEVELS)
         height, each = max(bins, levels.max()), np.arange(len(levels))

@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 from minigate.autograd import Array
 
 from .columns import EPSILON, TINY, Standardiser, indicators, sums_of_squares
-from .ranks import blocks
+from .ranks import slices
 from .sparse import dense, is_sparse, with_values
 
 _TILE = 1 << 20  # Cells that stay in cache.
@@ -125,7 +125,7 @@ def _centred_sums(X: Array, weights_of: Callable[[slice], Array]) -> tuple[Array
         if is_sparse(X):
             is_hard &= np.diff(X.indptr) > 0  # type: ignore[attr-defined]
         hard = np.flatnonzero(is_hard)
-        for some in (hard[block] for block in blocks(len(hard), X.shape[0])):
+        for some in (hard[block] for block in slices(len(hard), X.shape[0])):
             scaled = Standardiser.learn(dense(X[:, some]))[1]
             sums[:, some], squares[some], _ = _sums(scaled, weights_of)
     return sums, squares

@@ -10,7 +10,7 @@ from minigate.autograd import Array
 from minigate.work import Workers, seeds
 
 from .columns import TINY, Standardiser, sample_rows
-from .ranks import binned, blocks
+from .ranks import binned, slices
 from .trees import BINS, Trees, grow
 
 _MOST_ROWS = 50_000
@@ -87,7 +87,7 @@ def _grove(ground: _Ground, batch: tuple[int, int]) -> tuple[Array, tuple[Array,
 
 def _fine_bins(X: Array, rows: Array) -> Array:
     fine = np.empty((len(rows), X.shape[1]), np.uint8)
-    for block in blocks(*fine.shape[::-1]):
+    for block in slices(*fine.shape[::-1]):
         codes, levels = binned(X[rows, block].T, (BINS - 1) * _FINE, BINS, BINS)
         # A few levels each keep a bin of their own, wherever the edges move.
         fine[:, block] = (codes * np.where(levels, _FINE, 1)[:, None]).T

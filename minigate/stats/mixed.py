@@ -5,13 +5,14 @@ levels. A category holds codes from 0, a date holds days since 1970, and a gap i
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from minigate.autograd import Array
 
 from .blocks import Blocks
+from .sparse import is_sparse, with_values
 
 NUMBER, DATE = 0, -1
 _MOST_LEVELS, _FEW_LEVELS = 100, 10
@@ -65,10 +66,12 @@ class Expansion:
         return inputs
 
 
-def countable(X: Array, kinds: Array, gappy: Array) -> Array:
+def countable(X: Any, kinds: Array, gappy: Array) -> Any:
     """For tables of counts. Rare levels are pooled, and gaps lie below every value."""
     if not (len(gappy) or (kinds > 0).any()):
         return X
+    if is_sparse(X):
+        return with_values(X, np.where(np.isnan(X.data), -np.inf, X.data))
     X = X.astype(float)
     for column in np.flatnonzero(kinds > 0):
         codes = X[:, column].astype(np.intp)

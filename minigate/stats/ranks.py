@@ -7,7 +7,7 @@ import numpy as np
 
 from minigate.autograd import Array
 
-from .sparse import owners
+from .sparse import is_sparse, owners
 
 
 class Ranks(NamedTuple):
@@ -18,10 +18,19 @@ class Ranks(NamedTuple):
     begins_run: Array  # Along `order`: whether the value differs from the one before.
 
 
-def blocks(columns: int, rows: int) -> Iterator[slice]:
+def slices(columns: int, rows: int) -> Iterator[slice]:
     """A few columns at a time, so that the work stays in cache and needs little memory."""
     width = max(8, (1 << 17) // rows)
     return (slice(start, start + width) for start in range(0, columns, width))
+
+
+def odd_rows(X: Any, columns: Array) -> Array:
+    """For each of these columns, how many rows differ from its median; if sparse, from zero."""
+    if is_sparse(X):
+        return np.asarray(np.diff(X.indptr)[columns])
+    parts = (X[:, columns[some]] for some in slices(len(columns), len(X)))
+    counts = [np.sum(part != np.median(part, axis=0), axis=0) for part in parts]
+    return np.concatenate([columns[:0], *counts])
 
 
 def near_zero(block: Array) -> Array:

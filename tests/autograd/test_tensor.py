@@ -7,6 +7,7 @@ import weakref
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import log_softmax
 
 import minigate.autograd as ag
 from minigate.autograd import Tensor
@@ -193,3 +194,42 @@ def test_misuse_is_named():
         Tensor(["a"])
     with pytest.raises(ValueError, match="requires_grad"):
         Tensor([1]).sum().backward()
+
+
+def test_defaults_and_negative_axes_follow_numpy():
+    values = np.random.default_rng(0).normal(size=(2, 3, 4))
+    tensor = Tensor(values)
+    assert_allclose(tensor.var(1, ddof=1).data, values.var(1, ddof=1))
+    assert_array_equal(tensor.ravel().data, values.ravel())
+    assert_array_equal(ag.stack([tensor, -tensor]).data, [values, -values])
+    assert_allclose(ag.log_softmax(tensor).data, log_softmax(values, axis=-1))
+    assert ag.gradcheck(lambda x: x.transpose(-1, 0, -2), values)
+    with pytest.raises(TypeError):
+        np.add.reduce(tensor)
+    with pytest.raises(ValueError, match="floats, not bool"):
+        tensor.astype(bool)
+
+
+def test_each_gradient_function_runs_once_however_often_its_result_is_used(monkeypatch):
+    monkeypatch.setattr(ag.tensor, "OPERATIONS", dict(ag.OPERATIONS))
+    calls = []
+
+    @ag.op()
+    def watched(x):
+        return x, (lambda g: calls.append(g) or g,)
+
+    shared = watched(leaf := Tensor(1.0, requires_grad=True))
+    (shared * 2 * 3 + shared).backward()
+    assert (calls, leaf.grad) == ([7], 7)
+
+
+def test_a_gradient_takes_the_type_and_shape_of_its_input(monkeypatch):
+    monkeypatch.setattr(ag.tensor, "OPERATIONS", dict(ag.OPERATIONS))
+    assert run(lambda a: a.astype(np.float32), [1.0])[1].dtype == np.float64
+
+    @ag.op()
+    def short(x):
+        return x, (lambda g: g[:2],)
+
+    with pytest.raises(ValueError, match=r"shape \(2,\) does not fit"):
+        run(short, [1, 2, 3])

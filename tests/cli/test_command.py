@@ -12,6 +12,7 @@ import statsmodels.formula.api as smf
 from minigate import cli
 from minigate.cli.arguments import METHODS
 
+QUICK = "--json", "--method", "forward"  # For tests of reading.
 RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "columns": 6}
 
 
@@ -69,7 +70,7 @@ def test_a_terminal_sees_progress_which_is_then_wiped(select, text, monkeypatch)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(select, text, encoding):
-    assert without_evidence(select(text, "--json", encoding=encoding)[1]) == RESULT
+    assert without_evidence(select(text, *QUICK, encoding=encoding)[1]) == RESULT
 
 
 @pytest.mark.parametrize(
@@ -95,12 +96,12 @@ def test_encodings(select, text, encoding):
     ],
 )
 def test_files_as_people_save_them(select, text, resave):
-    assert without_evidence(select(resave(text), "--json")[1]) == RESULT
+    assert without_evidence(select(resave(text), *QUICK)[1]) == RESULT
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "N/A", "NaN", "nan", "null", "?", " ", "-", "."])
 def test_missing_cells_are_counted(select, text, gap):
-    _, out, err = select(f"{text}0,0,{gap},0,0,0,0\n{gap},0,0,0,0,0,0\n", "--json")
+    _, out, err = select(f"{text}0,0,{gap},0,0,0,0\n{gap},0,0,0,0,0,0\n", *QUICK)
     assert without_evidence(out) == RESULT | {"rows": 201}
     assert "Missing cells: 1, in 'größe'" in err
     assert "having no 'y': 1" in err

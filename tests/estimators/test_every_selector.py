@@ -31,7 +31,9 @@ NOT_RANDOM = FILTERS | {
 CLASSICAL = NOT_RANDOM | {"trees": partial(mg.TreeSelector, random_state=0)}
 CHOOSING_K = CLASSICAL | {"gates": partial(mg.GateSelector, effort=0.5, random_state=0)}
 SELECTORS = CHOOSING_K | {
-    "stability": partial(mg.StabilitySelector, selector=mg.ForwardSelector(), random_state=0)
+    "stability": partial(
+        mg.StabilitySelector, selector=mg.ForwardSelector(), pairs=6, random_state=0
+    )
 }
 CROSS_VALIDATING = ("forward", "backward", "rfe", "lasso")
 

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import minigate as mg
-from minigate.selection import scans, screening
+from minigate.selection.inputs import screening
+from minigate.selection.scanning import scans
 
 
 def thin(seed, rows, columns, share):
@@ -26,6 +27,7 @@ def test_a_filter_scores_a_sparse_table_as_its_dense_twin(statistic, seed, rows)
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 8)) * (rng.random((rows, 8)) < [0, 0.05, 0.5, 1] * 2)
     X[:, 4:], y = X[:, 4:].round(rng.integers(2)), np.arange(rows) % 3
+    X[: seed % 3, 2] = np.nan
     y = y if statistic in ("anova", "chi2") or seed % 2 else rng.normal(size=rows)
     ours, twin = (
         mg.FilterSelector(statistic=statistic).fit(each, y) for each in (sparse.coo_matrix(X), X)
@@ -80,3 +82,24 @@ def test_a_table_too_wide_to_copy_is_paired_slice_by_slice(monkeypatch):
         5,
         5990,
     ]
+
+
+def test_rare_flags_against_a_rare_class(small_screen):
+    X, e = thin(0, 5000, 20_000, 0.003)
+    X.data[:], is_rare = 1, e > 2.3
+    y = (X[:, [10, 11, 12]].sum(axis=1) > 0) | is_rare
+    summary = mg.GateSelector(random_state=0).fit(X, y).summary()
+    assert sorted((each.position, each.role) for each in summary) == [
+        (at, "alone") for at in (10, 11, 12)
+    ]
+    assert mg.GateSelector(random_state=0).fit(X, is_rare).k_ == 0
+    for statistic in "anova", "chi2":
+        selector = mg.FilterSelector(statistic=statistic)
+        assert list(selector.fit(X, y).get_support(indices=True)) == [10, 11, 12]
+        assert selector.fit(X, is_rare).k_ == selector.fit(X[:, :900].toarray(), is_rare).k_ == 0
+
+
+def test_a_tall_table_keeps_the_rows_of_its_rare_columns():
+    X, e = thin(0, 100_000, 200, 0.0003)
+    selector = mg.GateSelector(effort=0.1, random_state=0).fit(X, X[:, 50:54].sum(axis=1) + 0.2 * e)
+    assert list(selector.get_support(indices=True)) == [50, 51, 52, 53]

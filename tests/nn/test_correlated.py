@@ -94,3 +94,21 @@ def test_mistakes_are_named():
         CorrelatedGate(3).penalty()
     with pytest.raises(ValueError, match="mode must be 'representative' or 'together'"):
         CorrelatedGate(3, "apart")
+
+
+@pytest.mark.parametrize("amount", [-0.1, 0.1])
+def test_a_shift_holds_back_the_gates_that_the_penalty_charges_more(amount):
+    gate = CorrelatedGate(3, alpha=1, mu=0)
+    gate.observe(np.array([[0, 0, 1], [0, 0, -1], [1, 1, 1], [1, 1, -1]]))
+    gate.parameter.data[:] = 0  # The prices are then 2, 2 and 1.
+    gate.shift(amount)
+    assert_allclose(gate.parameter.data, amount - 0.1 * np.array([0.2, 0.2, -0.4]))
+
+
+def test_a_wide_table_keeps_each_columns_strongest_partners():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3000)) * 0.5
+    X[:, :300] += rng.normal(size=(200, 1))
+    X[:, 0] -= X[0, 0]
+    X[:, 299] = X[:, 0]
+    assert correlations(X)[0, 299] == pytest.approx(1, abs=1e-4)

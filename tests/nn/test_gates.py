@@ -165,3 +165,9 @@ def test_a_bad_scale_is_named(value):
         StochasticGate(3, sigma=value)
     with pytest.raises(ValueError, match="threshold"):
         L1Gate(3, threshold=value)
+
+
+def test_the_l1_gate_is_half_open_at_its_threshold():
+    gate = L1Gate(4, threshold=0.1)
+    gate.parameter.data = np.array([0, -0.1, 0.1, 0.3])
+    assert_allclose(gate.openness(), [0, 0.5, 0.5, 0.9])

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from minigate import GateClassifier, GateRegressor, GateSelector
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import CorrelatedGate
-from minigate.selection.preparation import Data, prepare
+from minigate.selection.inputs.preparation import Data, prepare
 
 RECIPES = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
 # One for each way in which a column comes in, or is sent away.

@@ -6,8 +6,8 @@ from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm, rankdata, zscore
 
-from minigate.selection.preparation import Data, prepare
-from minigate.selection.scaling import describe
+from minigate.selection.inputs.preparation import Data, prepare
+from minigate.selection.inputs.scaling import describe
 
 cells = st.integers(-5, 5).map(lambda whole: whole / 4) | st.just(-0.0)
 

@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import chi2
 
-from minigate.selection import scans
-from minigate.selection.evidence import PROVEN
-from minigate.selection.preparation import Data, prepare
-from minigate.selection.surprise import surprise
+from minigate.selection.inputs.preparation import Data, prepare
+from minigate.selection.scanning import scans
+from minigate.selection.scanning.evidence import PROVEN
+from minigate.selection.scanning.surprise import surprise
 
 NONE = np.arange(0)
 

@@ -40,6 +40,15 @@ def test_the_bound_is_the_tail_of_a_real_distribution():
     assert vote_tails(0.05, 10)[6] == pytest.approx(best, rel=0.01)
 
 
+def test_the_bound_on_pairs():
+    """It covers a count whose chances fall as 1 / i², and says nothing near the mean."""
+    chances = (np.geomspace(0.001, 10, 20_000)[:, None] + np.arange(11)) ** -2.0
+    chances /= chances.sum(axis=1, keepdims=True)
+    nearest = chances[np.abs(chances @ np.arange(11) - 10 * 0.1**2).argmin()]
+    assert vote_tails(0.1, 10)[20] == pytest.approx(nearest[10], rel=0.03)
+    assert vote_tails(0.1, 10)[:5] == pytest.approx(1)
+
+
 def test_gates_find_a_pair_and_a_slope():
     X, e = draw(0, rows=400, columns=50)
     selector = stable(None, X, X[:, 0] * X[:, 1] + X[:, 2] + 0.5 * e, pairs=6)

@@ -7,7 +7,7 @@ import survival
 
 from minigate import GateSelector
 from minigate.cli import main
-from minigate.selection.preparation import Data, prepare
+from minigate.selection.inputs.preparation import Data, prepare
 
 
 def kept(X, y, k):

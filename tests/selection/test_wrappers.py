@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.tree import DecisionTreeRegressor
 
 from minigate import BackwardSelector, ForwardSelector, LassoSelector, RFESelector
-from minigate.selection.judges import LinearJudge
+from minigate.selection.stepwise.judges import LinearJudge
 from minigate.stats.blocks import Blocks
 from minigate.stats.folds import deal
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows

@@ -159,3 +159,37 @@ def test_mutual_information_of_columns_and_targets_that_are_mostly_zero():
     rare = (a > 2) * rng.exponential(size=1000)
     assert fit("mutual_info", [rare, b], 3 * (rare > 0) + 0.5 * noise).scores_[0] > 0.02
     assert fit("mutual_info", [a, b], (a > 1.3) * rng.exponential(size=1000)).scores_[0] > 0.2
+
+
+@pytest.mark.parametrize(("rows", "classes", "bins"), [(1000, 2, 7), (1000, 50, 4), (27, 2, 2)])
+def test_chi_square_cuts_a_continuous_column_into_bins_of_equal_count(rows, classes, bins):
+    column, target = np.random.default_rng(0).permutation(rows) + 0.5, np.arange(rows) % classes
+    counts = stats.contingency.crosstab(column * bins // rows, target).count
+    expected = stats.chi2_contingency(counts, correction=False)
+    selector = fit("chi2", [column], target)
+    assert_allclose([*selector.scores_, *selector.pvalues_], expected[:2])
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(40, 2), (200, 2), (200, 10)])
+def test_mutual_information_is_unbiased_on_noise(rows, classes):
+    columns, target = np.random.default_rng(0).normal(size=(2000, rows)), np.arange(rows) % classes
+    selector = fit("mutual_info", columns, target)
+    assert 0.25 < np.mean(selector.scores_ > 0) < 0.9
+    assert 0.01 < np.mean(selector.pvalues_ < 0.05) < 0.07
+
+
+def test_two_levels_get_williams_correction():
+    column, target = np.arange(30) % 3 == 0, np.arange(30) % 5 < 2
+    column[:2] = True
+    counts = stats.contingency.crosstab(column, target).count
+    g = stats.chi2_contingency(counts, correction=False, lambda_=0)[0]
+    q = 1 + np.prod([np.sum(30 / counts.sum(axis)) - 1 for axis in (0, 1)]) / (6 * 30)
+    assert fit("mutual_info", [column], target).pvalues_[0] == pytest.approx(
+        stats.chi2.sf(g / q, 1)
+    )
+
+
+def test_a_category_that_cannot_be_tested_scores_nothing():
+    for labels in ["a"] * 4, list("abcd"):
+        selector = FilterSelector().fit(np.array(labels)[:, None], [1.5, 2, 3, 5])
+        assert (*selector.scores_, *selector.pvalues_) == (0, 1)

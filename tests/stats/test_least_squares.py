@@ -195,3 +195,25 @@ def test_diagnose_keeps_one_of_two_weak_twins():
 def test_dependence_is_seen_in_float32(table):
     X = table.X.astype(np.float32) + 10
     assert ols(np.column_stack([X, X[:, 0] + X[:, 1]]), table.two).dependent == ("x6",)
+
+
+def test_pruning_ranks_by_the_order_of_dropping(table):
+    target = table.X @ [0.1, 3, 0.3, 0, 1, 0.6] * 1e-9 + 1e-10 * table.e
+    selector = PValueSelector(k=0).fit(table.X - 1e3, target)
+    assert list(selector.best_first(6)) == [1, 4, 5, 2, 0, 3]
+    assert PValueSelector().fit(table.X[:, :1], table.e).k_ == 0
+    assert list(PValueSelector(k=2, keep=[3]).fit(table.X, target).best_first()) == [3, 1]
+    assert PValueSelector(k=2, keep=[3]).fit(table.X, target).pvalues_[3] == pytest.approx(
+        ols(table.X[:, [1, 3]], target).pvalues[2]
+    )
+
+
+def test_pruning_compares_a_category_and_a_number_by_p(table):
+    level = np.arange(200) % 20
+    X = pd.DataFrame({"level": pd.Categorical(level), "x": table.X[:, 0]})
+    target = 0.6 * (level % 2 * 2 - 1) + 0.25 * table.X[:, 0] + table.e
+    assert list(PValueSelector(k=1).fit(X, target).best_first()) == [0]
+
+
+def test_huge_negative_values_do_not_overflow():
+    assert ols(-x[:, None] * 1e200 + 1e200, y).pvalues[1] == pytest.approx(0.01884548)

@@ -1,0 +1,1 @@
+"""The evidence for the columns that were kept. Start at dossier.py."""

@@ -1,0 +1,1 @@
+"""Cheap tests of every column against a residual. Start at scans.py."""

@@ -1,0 +1,1 @@
+"""How many columns to keep, when k is not given. Start at growth.py."""

@@ -1,13 +1,11 @@
 """Real files: the Ames table beside other selectors, and the command's times."""
 
 import argparse
-import io
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import redirect_stderr
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +17,6 @@ from sklearn.model_selection import train_test_split
 from suites import print_table
 
 from minigate import GateSelector
-from minigate.cli.arguments import parser as command_parser
-from minigate.cli.cleaning import load
 
 RUNS = {
     "winequality-red.csv": ["quality"],
@@ -33,6 +29,9 @@ RUNS = {
     "heart_failure_clinical_records_dataset.csv": ["time", "--event", "DEATH_EVENT"],
 }
 K = 10
+IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parser"
+OURS = "cleaning.load(parser().parse_args(['select', sys.argv[1], '--target', 'x0']))"
+THEIRS = "pandas.read_csv(sys.argv[1])"
 
 
 def coded(X):
@@ -111,16 +110,21 @@ def commands(options):
     print_table(["", "seconds"], rows)
 
 
+def reading_time(code, path):
+    """In a fresh process, as a user meets it, and without the imports."""
+    script = f"{IMPORTS}; start = time.perf_counter(); {code}; print(time.perf_counter() - start)"
+    return float(subprocess.check_output([sys.executable, "-c", script, path]))
+
+
 def reading(_):
     rng, rows = np.random.default_rng(0), []
     for height, numbers, texts in (830_000, 25, 5), (1200, 20_000, 0):
         frame = pd.DataFrame(rng.standard_normal((height, numbers)).round(5)).add_prefix("x")
         words = {f"t{at}": rng.choice(["red", "green", "sky blue"], height) for at in range(texts)}
-        with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
+        with tempfile.TemporaryDirectory() as folder:
             frame.assign(**words).to_csv(path := Path(folder, "big.csv"), index=False)
-            line = ["select", str(path), "--target", "x0"]
-            ours = best_of(3, load, command_parser().parse_args(line))
-            theirs, size = best_of(3, pd.read_csv, path), path.stat().st_size
+            runs = [[reading_time(code, path) for code in (OURS, THEIRS)] for _ in range(5)]
+            (ours, theirs), size = np.median(runs, axis=0), path.stat().st_size
         shape = f"{height:,} × {numbers + texts:,}, {size / 1e6:.0f} MB"
         rows.append([shape, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}×"])
     print_table(["CSV file", "read and cleaned", "`pandas.read_csv` alone", "ratio"], rows)

@@ -76,7 +76,7 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
         frame.index,
         Speller(options.missing, sheet.decimal, sheet.separator, options.dates),
     )
-    frame = frame.drop(columns=options.ignore)
+    frame = frame[[*frame.columns.drop([*options.ignore, *targets]), *targets]]
     if speller.missing_numbers:
         frame = frame.mask(frame.isin(speller.missing_numbers))
     frame = frame.assign(**{str(name): speller(frame[name]) for name in texts if name in frame})
@@ -135,9 +135,9 @@ def _named_columns(
 
 
 def _is_text(frame: pd.DataFrame, name: str, dtype: Any) -> bool:
-    if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
+    if dtype.kind != "O":
         return False
-    return pd.api.types.infer_dtype(frame[name]) == "string"
+    return pd.api.types.infer_dtype(getattr(dtype, "categories", frame[name])) == "string"
 
 
 def _is_absent(cells: pd.Series) -> Array:

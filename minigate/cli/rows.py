@@ -12,7 +12,8 @@ _TOTAL = re.compile(
     r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
 )
 _RULE = re.compile(r"[\s:+|=_-]*")
-_LAST_LINES, _FIRST_LINES, _COLUMNS_SUMMED = 5, 30, 12
+_LAST_LINES, _FIRST_LINES = 5, 30
+_COLUMNS_SUMMED, _ROWS_SEEN = 12, 1000
 
 
 def table_rows(frame: pd.DataFrame, texts: list[str]) -> tuple[Array, list[str]]:
@@ -68,8 +69,7 @@ def ends_in_totals(numbers: Array) -> bool:
     """Whether at least two numbers in the last row, and half of them, are their column's sum."""
     above, last = numbers[:-1], numbers[-1]
     telling = np.flatnonzero(np.nan_to_num(last))[:_COLUMNS_SUMMED]
-    telling = telling[(np.abs(above[:, telling]) > 0).sum(axis=0) > 2]
-    sums = np.nansum(above[:, telling], axis=0)
-    return bool(
-        np.isclose(sums, last[telling], rtol=1e-3, atol=0).sum() >= max(2, len(telling) / 2)
-    )
+    telling = telling[(np.abs(above[:_ROWS_SEEN, telling]) > 0).sum(axis=0) > 2]
+    sums = [np.nansum(above[:, column]) for column in telling]
+    matches = np.isclose(sums, last[telling], rtol=1e-3, atol=0).sum()
+    return bool(matches >= max(2, len(telling) / 2))

@@ -7,7 +7,6 @@ exactly on a quadratic model of the loss in those. For the squared error, that m
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 from scipy.special import entr, expit
 
 from minigate.autograd import Array
@@ -158,7 +157,7 @@ def _minimise(gram: Array, pull: Array, w: Array, penalties: Array) -> Array:
         system = gram[free][:, free]
         # With dependent columns the step is long, and the first crossing removes the dependence.
         system.flat[:: len(free) + 1] *= 1 + 1e-11
-        step = dposv(system, pull[free] - (signs * penalties)[free])[1]
+        step = np.linalg.solve(system, pull[free] - (signs * penalties)[free])
         crosses = (w[free] + step) * signs[free] < 0
         if not crosses.any():
             w[free] += step

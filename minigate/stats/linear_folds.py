@@ -13,7 +13,7 @@ from minigate.autograd import Array
 
 from .blocks import Blocks
 from .columns import compressed, cross_entropies, means_of, sums_of_squares
-from .ridge import Ridge
+from .ridge import Ridge, add_outer
 
 _SETTLED = 0.01  # The mean squared change in the logits that ends Newton's method.
 _MOST_UPDATES = 10  # More at once cost more than a fresh fit.
@@ -59,7 +59,7 @@ class Fold(ABC):
         for place in stay.nonzero()[0][positions]:
             if self._levers is not None:
                 row = self._model.inverse[place]
-                self._levers -= np.outer(self._levers[:, place], row / row[place])
+                add_outer(self._levers, self._levers[:, place] / -row[place], row)
             self._model.drop(place)
 
     @property

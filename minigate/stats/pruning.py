@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import dger
 from scipy.special import fdtrc
 
 from minigate.autograd import Array
@@ -12,6 +11,7 @@ from .blocks import Blocks
 from .columns import binary_size, sums_of_squares
 from .filters import correlations
 from .least_squares import Design
+from .ridge import add_outer
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,5 @@ class _Model:
         pull = T @ T[at] / variance
         self.errors += np.outer(slopes[at], slopes[at]) / variance
         self.slopes, self.T = (slopes - np.outer(pull, slopes[at]))[stay], T[stay]
-        if stay.any():
-            self.T = dger(-1.0, T[at], pull[stay], a=self.T.T, overwrite_a=True).T
+        add_outer(self.T, -pull[stay], T[at])
         self.freedom += 1

@@ -10,6 +10,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.mixed import DATE, Expansion
+from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse, owners
 
 from .cells import CellError, Reading, learn_column, read_column
@@ -67,7 +68,9 @@ class Table:
             if old in self.readings
         }
         gappy = np.flatnonzero(np.isin(chosen, self.gappy))
-        return Table(self.values[:, chosen], [self.names[at] for at in chosen], readings, gappy)
+        is_run = len(chosen) and np.all(np.diff(chosen) == 1)  # Then nothing need be copied.
+        values = self.values[:, slice(chosen[0], chosen[-1] + 1) if is_run else chosen]
+        return Table(values, [self.names[at] for at in chosen], readings, gappy)
 
     def dense(self) -> "Table":
         if not is_sparse(self.values):
@@ -244,8 +247,9 @@ def _matrix(
     if is_plain.all():
         return _numbers(X if only is None else take_columns(X, only))
     values = np.empty((len(X), len(positions)), order="F")
-    if is_plain.any():
-        values[:, is_plain] = _numbers(take_columns(X, positions[is_plain]))
+    plain_places = np.flatnonzero(is_plain)
+    for some in (plain_places[part] for part in slices(len(plain_places), len(X) // 8 + 1)):
+        values[:, some] = _numbers(take_columns(X, positions[some]))
     for at in np.flatnonzero(~is_plain):
         column = int(positions[at])
         try:

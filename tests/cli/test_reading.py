@@ -268,3 +268,8 @@ def test_a_table_past_the_limits_is_refused_under_a_cap_on_memory(write, tmp_pat
         [sys.executable, "-c", code, "select", path, "--target", "y"], capture_output=True
     )
     assert (run.returncode, len(run.stderr.splitlines()), b"limit" in run.stderr) == (1, 1, True)
+
+
+def test_a_word_far_down_a_long_file_is_found(read):
+    rows = "".join(f"{row % 2},{row % 97}.5\n" for row in range(300_000))
+    assert np.isnan(read(f"y,a\n{rows}1,-\n").X.values[:, 0]).sum() == 1

@@ -41,8 +41,6 @@ def scores_of(
     problem: Problem, values: Array, split: Split, weights: Array | None = None
 ) -> list[float]:
     """Of ridge regression; and of the same with a bell-shaped kernel, which allows any curve."""
-    from scipy.linalg import cho_factor, cho_solve  # Here, since most fits need no LAPACK.
-
     train, held = split
     mean, seen = problem.target[train].mean(axis=0), values[:, train]
     target = problem.target[train] - mean
@@ -53,8 +51,7 @@ def scores_of(
     squares, lines = np.square(points).sum(axis=0), points.T @ points[:, : len(train)]
     kernel = np.exp(2 * lines - squares[:, None] - squares[: len(train)]) + lines
     kernel[np.diag_indices(len(train))] += _RIDGE
-    factor = cho_factor(kernel[: len(train)].T, overwrite_a=True, check_finite=False)
-    curved = kernel[len(train) :] @ cho_solve(factor, target)
+    curved = kernel[len(train) :] @ np.linalg.solve(kernel[: len(train)], target)
     return [_merit(problem, mean + outputs, mean, held) for outputs in (straight, curved)]
 
 

@@ -8,7 +8,7 @@ import unicodedata
 import warnings
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from minigate.table.cells import MISSING
 from minigate.table.text import no_such_column
 
 from .spellings import decimal_mark, needs_a_closer_look
@@ -24,7 +23,7 @@ from .spellings import decimal_mark, needs_a_closer_look
 MAX_CELLS, MAX_COLUMNS = 1_000_000_000, 1_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100  # Lines.
-_MANY_COLUMNS, _LONG_SAMPLE = 200, 100
+_MANY_COLUMNS = 200
 _CELLS_SAMPLED = 20_000
 _MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"]
 
@@ -95,14 +94,14 @@ def read_text(data: bytes, options: Namespace, encoding: str | None) -> Sheet:
     mark = {"point": ".", "comma": ","}.get(options.decimal) or decimal_mark(cells_sampled)
 
     def read(in_pieces: bool = len(names) <= _MANY_COLUMNS, **settings: Any) -> pd.DataFrame:
-        stream.seek(0)
         with warnings.catch_warnings():
             # pandas only warns when it drops the cells that lie beyond the header.
             warnings.simplefilter("error", pd.errors.ParserWarning)
             warnings.simplefilter("error", pd.errors.DtypeWarning)
             try:
                 frame: pd.DataFrame = pd.read_csv(
-                    stream, sep=separator, skiprows=header_line, names=range(len(names)),
+                    io.BytesIO(data), encoding=encoding, sep=separator, skiprows=header_line,
+                    names=range(len(names)),
                     index_col=False, keep_default_na=False, skip_blank_lines=False,
                     low_memory=in_pieces, **settings,
                 )  # fmt: skip
@@ -121,27 +120,13 @@ def read_text(data: bytes, options: Namespace, encoding: str | None) -> Sheet:
         return read(usecols=positions, dtype=str, na_filter=False, skipinitialspace=spaced)
 
     columns = zip(*(row for row in sample if len(row) >= len(names) - 1), strict=False)
-    types = {at: kind for at, some in enumerate(columns) if (kind := _type_of(some, separator))}
-    frame = read(na_values=missing, skipinitialspace=True, decimal=mark or ".", dtype=types or None)
+    texts = {at: str for at, column in enumerate(columns) if needs_a_closer_look(column, separator)}
+    frame = read(na_values=missing, skipinitialspace=True, decimal=mark or ".", dtype=texts or None)
     if b'"' in data and data.count(b"\n") > header_line + len(frame) + 1:
         _refuse_swallowed_rows(frame, separator)
     return Sheet(
         frame, as_written, dict(zip(names, cells, strict=True)), [], True, separator, encoding, mark
     )
-
-
-def _type_of(cells: Sequence[str], separator: str) -> str:
-    """The type that pandas should give this column, or "" for its own choice."""
-    is_long = len(cells) > _LONG_SAMPLE and all(cell[:1].isalpha() for cell in cells)
-    words = set(cells) if is_long else set()
-    is_plain = not any(word.lower() in MISSING or re.search(r"\d", word) for word in words)
-    if (
-        is_plain
-        and 0 < len(words) < len(cells) / 10
-        and not {"true", "false"} & {*map(str.lower, words)}
-    ):
-        return "category"  # Much faster than a string for each cell.
-    return "str" if needs_a_closer_look(cells, separator) else ""
 
 
 def _rows_are_named(sample: list[list[str]], width: int) -> bool:

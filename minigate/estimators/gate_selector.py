@@ -31,7 +31,7 @@ GATES: dict[str, Callable[[int], Gate]] = {
     "l1": L1Gate,
 }
 MAX_EFFORT = 100
-_ROWS_TO_CHOOSE_K = 6
+_ROWS_TO_CHOOSE_K = 5
 
 
 @dataclass(kw_only=True, eq=False)

@@ -21,7 +21,7 @@ from .parallel import Parallel
 from .resampling import Resampler
 from .selector import Selector
 
-_FEWEST_ROWS = 12
+_FEWEST_ROWS = 10
 _ROWS_IN_A_HALF = 7500
 _ROWS_FOR_COPIES = 2000
 

@@ -137,7 +137,7 @@ def test_nothing_is_changed_and_scikit_learn_accepts_it(table, name, task):
 @given(data=st.data())
 def test_any_small_table_gets_a_whole_ranking(name, task, data):
     columns = data.draw(st.integers(1, 4))
-    fewest = {"pvalue": columns + 2, "gates": 6} | dict.fromkeys(CROSS_VALIDATING, 5)
+    fewest = {"pvalue": columns + 2, "gates": 5} | dict.fromkeys(CROSS_VALIDATING, 5)
     rows = data.draw(st.integers(fewest.get(name, 2), 12))
     cells = st.sampled_from([0.0, 1.0, -2.5, 1e150, -1e150, 1e-150])
     X, y = (
@@ -161,7 +161,7 @@ def test_an_infinity_is_named(table, name, task, value, rows):
 
 @pytest.mark.parametrize(
     ("name", "needed"),
-    [*((name, 5) for name in CROSS_VALIDATING), ("gates", 6), ("stability", 12)],
+    [*((name, 5) for name in CROSS_VALIDATING), ("gates", 5), ("stability", 10)],
 )
 def test_too_few_rows_to_choose_k(table, name, needed):
     with pytest.raises(ValueError, match=f"at least {needed} rows.* has {needed - 1}"):

@@ -39,7 +39,7 @@ SHAPES = {
     "mixed": (2000, 40),
 }
 K = 4
-PEER_LIMIT, OWN_LIMIT = 4, 60  # Seconds.
+PEER_LIMIT, OWN_LIMIT = 3, 60  # Seconds.
 
 
 @dataclass
@@ -102,6 +102,10 @@ def stepwise(direction):
     return theirs(
         selection.SequentialFeatureSelector(model, n_features_to_select=K, direction=direction)
     )
+
+
+def stable_peer(case):
+    ipss(case.numbers, case.y)
 
 
 def pruned(case):
@@ -175,7 +179,7 @@ RUNS = {
     "`StabilitySelector`": (
         ours(mg.StabilitySelector, random_state=0),
         "`ipss`",
-        lambda case: ipss(case.numbers, case.y),
+        stable_peer,
     ),
     "Pearson": (ours(mg.FilterSelector, k=K), "`f_regression`", best_k(selection.f_regression)),
     "ANOVA": (
@@ -305,6 +309,8 @@ def cell(run, peer, case, peer_times, options):
     # Tracing slows small steps threefold, so long runs are not traced.
     peak = result if is_command else peak_of(run, case) if seconds < 2.5 else None
     text = worded(seconds) + ("" if peak is None else f", {np.ceil(peak / 1e6):.0f} MB")
+    if peer is stable_peer and np.size(case.X) > 100_000:  # Its trees cannot be interrupted.
+        return text
     if peer and peer not in peer_times:
         try:
             peer_times[peer] = worded(best_time(peer, case, PEER_LIMIT)[0])

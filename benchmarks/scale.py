@@ -35,7 +35,7 @@ def many(rng, rows, columns, k):
 
 def thin(rng, rows, columns):
     stored, useful = rows * columns // 1000, rng.choice(columns, 10, replace=False)
-    places = rng.integers(rows, size=stored), rng.integers(columns, size=stored)
+    places = tuple(rng.integers(count, size=stored, dtype=np.int32) for count in (rows, columns))
     X = sparse.csr_array((rng.uniform(0.5, 2, stored).astype(np.float32), places), (rows, columns))
     return X, X[:, useful] @ rng.choice([-2, 2], 10) + 0.5 * rng.standard_normal(rows), useful
 
@@ -71,7 +71,9 @@ def one_forest(X, y):
     """A floor for elimination, which fits several: one or two trees are timed, on 50,000 rows."""
     rows = min(len(y), 50_000)
     trees = 1 if sparse.issparse(X) or rows > 20_000 else 2
-    seconds = seconds_of(ExtraTreesRegressor(trees, random_state=0).fit, X[:rows], y[:rows])
+    depth = 10 if sparse.issparse(X) else None  # Whole, a tree would peel off one column a level.
+    forest = ExtraTreesRegressor(trees, max_depth=depth, random_state=0)
+    seconds = seconds_of(forest.fit, X[:rows], y[:rows])
     return seconds * TREES / trees * len(y) / rows
 
 

@@ -66,22 +66,21 @@ def load(options: Namespace) -> Cleaned:
     return cleaned
 
 
-def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
-    targets = [options.target] + [options.event] * (options.event is not None)
+def _rows_of_data(
+    sheet: Sheet, targets: list[str], options: Namespace
+) -> tuple[pd.DataFrame, pd.Index, list[str]]:
+    """The rows that have a target, respelled; the lines of all rows of data; and notes."""
     frame, notes = _named_columns(sheet, targets, options)
-    texts = [name for name, dtype in frame.dtypes.items() if _is_text(frame, str(name), dtype)]
-    is_data, said = table_rows(frame, [*map(str, texts)])
+    texts = [str(name) for name, dtype in frame.dtypes.items() if _is_text(frame, str(name), dtype)]
+    is_data, said = table_rows(frame, texts)
     frame = frame if is_data.all() else frame[is_data]
-    lines, speller = (
-        frame.index,
-        Speller(options.missing, sheet.decimal, sheet.separator, options.dates),
-    )
+    # With the targets last, the other columns can later be taken without a copy.
     frame = frame[[*frame.columns.drop([*options.ignore, *targets]), *targets]]
+    speller = Speller(options.missing, sheet.decimal, sheet.separator, options.dates)
     if speller.missing_numbers:
         frame = frame.mask(frame.isin(speller.missing_numbers))
-    frame = frame.assign(**{str(name): speller(frame[name]) for name in texts if name in frame})
-    notes += said + speller.notes
-
+    frame = frame.assign(**{name: speller(frame[name]) for name in texts if name in frame})
+    lines, notes = frame.index, notes + said + speller.notes
     for name in targets:
         if (is_absent := _is_absent(frame[name])).any():
             notes.append(f"Rows left out for having no {name!r}: {is_absent.sum()}.")
@@ -90,6 +89,12 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
             frame = frame[~is_absent]
     if len(frame) < 2:
         raise ValueError(f"fewer than 2 rows have both {options.target!r} and another value")
+    return frame, lines, notes
+
+
+def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
+    targets = [options.target] + [options.event] * (options.event is not None)
+    frame, lines, notes = _rows_of_data(sheet, targets, options)
     table = read_table(frame, np.flatnonzero(frame.columns.isin(targets + options.keep)).tolist())
     if ends_in_totals(table.values):
         notes.append(

@@ -24,7 +24,9 @@ def test_the_score_rises_until_the_pair_is_whole(table):
     assert_allclose(ax.lines[0].get_xydata(), np.column_stack([path.sizes, path.scores]))
 
 
-@pytest.mark.parametrize("selector", [FilterSelector(k=10), GateSelector(k=10, effort=0.2)])
+@pytest.mark.parametrize(
+    "selector", [FilterSelector(k=10), GateSelector(k=10, effort=0.2, random_state=0)]
+)
 def test_pure_noise_reads_as_chance(selector):
     X, y = np.random.default_rng(0).standard_normal((120, 1000)), np.arange(120) % 2
     path = score_path(selector, X, y, sizes=[10], cv=4, random_state=0)

@@ -100,12 +100,12 @@ def _write_text(cells: pd.DataFrame, cleaned: Cleaned, path: Path, file: BinaryI
     def as_text(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
-    # A typed file knew these cells to be text, and CSV has no other way to say so.
-    guarded = cells.astype(object).map(as_text).rename(columns=as_text)
     if any(as_text(cell) is not cell for cell in [*cells.columns, *cells.to_numpy(object).flat]):
         fate = "are as they were" if sheet.is_text else "now begin with '"
         note(f"Some cells look like formulas. They {fate}; an .xlsx output keeps them as text.")
-    (cells if sheet.is_text else guarded).to_csv(
+    if not sheet.is_text:  # It knew these cells to be text, and CSV has no other way to say so.
+        cells = cells.astype(object).map(as_text).rename(columns=as_text)
+    cells.to_csv(
         file,
         sep=separator,
         index=False,

@@ -81,7 +81,7 @@ class Findings:
         self._names, self._kept, self._dossier = job.table.names, kept.tolist(), dossier
         self._correlations = _plain_correlations(job.table.only(kept), job.target)
         self._notes = (
-            *[f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled),
+            *unlabelled_notes(job),
             *set_aside_notes(job.table.set_aside),
             *giveaway_notes(gives_away(job, ranking)),
         )
@@ -102,6 +102,10 @@ class Findings:
             for column, correlation, testimony in records
         )
         return Summary(tuple(columns), self._notes)
+
+
+def unlabelled_notes(job: Job) -> list[str]:
+    return [f"Rows left out for having no target: {job.unlabelled}."] if job.unlabelled else []
 
 
 def set_aside_notes(reasons: dict[str, str]) -> list[str]:

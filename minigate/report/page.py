@@ -12,7 +12,13 @@ from minigate.autograd import Array
 from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.path import ScorePath, score_path
 from minigate.estimators.selector import Selector
-from minigate.estimators.summary import Findings, Summary, giveaway_notes, gives_away
+from minigate.estimators.summary import (
+    Findings,
+    Summary,
+    giveaway_notes,
+    gives_away,
+    unlabelled_notes,
+)
 from minigate.selection import Plan
 from minigate.selection.explaining.partners import interactions
 from minigate.selection.inputs.preparation import prepare
@@ -80,9 +86,7 @@ def page(
         _path(selector, X, y, verbose, {"cv": cv, "groups": groups}),
         responses(job, name),
     )
-    notes = [*notes] + [f"Rows left out for having no target: {job.unlabelled}."] * bool(
-        job.unlabelled
-    )
+    notes = [*notes, *unlabelled_notes(job)]
     title, lead = f"Which columns matter for {name}", f"{len(kept)} of {columns} columns were kept."
     if isinstance(path, ScorePath) and len(kept):
         lead += (

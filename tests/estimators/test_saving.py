@@ -1,8 +1,12 @@
 import io
 import json
 import os
+import re
+import shutil
 import zipfile
+from dataclasses import astuple, make_dataclass
 from pathlib import Path
+from typing import Literal, get_args, get_origin, get_type_hints
 from unittest.mock import patch
 
 import numpy as np
@@ -12,7 +16,9 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import minigate as mg
-from minigate.estimators import saving
+from minigate.estimators.base import Estimator
+from minigate.estimators.saving import archive, schema
+from minigate.estimators.saving.migration import from_format_1
 
 FIXTURES = Path(__file__).parent / "format_1"
 GATES = {"effort": 0.3, "random_state": 0}
@@ -104,35 +110,165 @@ def test_what_cannot_be_saved(file):
         mg.save(mg.load(file), file.parent / "absent" / "m.npz")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"format": 1', '"format": 2', "format 2.*install a newer"),
-        ("FilterSelector", "load", "no estimator 'load'"),
-        ('"task_"', '"transform"', "has no 'transform'"),
-        ('"n_features_in_": 6', '"n_features_in_": 7', "ranking is not whole"),
-    ],
-)
-def test_an_edited_file_is_refused(file, old, new, message):
+def tree_of(file):
+    with np.load(file) as stored:
+        return json.loads(stored["minigate"].tobytes())
+
+
+def edit(file, old, new):
     with np.load(file) as stored:
         arrays = dict(stored)
     tree = arrays["minigate"].tobytes().replace(old.encode(), new.encode())
     np.savez(file, **arrays | {"minigate": np.frombuffer(tree, np.uint8)})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format": 2', '"format": 3', "format 3.*install a newer"),
+        ('"format": 2', '"format": 0', "no format 0"),
+        ("FilterSelector", "load", "no estimator 'load'"),
+        ('"scores"', '"transform"', "has no 'transform'"),
+        ('"statistic"', '"transform"', "has no 'transform'"),
+        ('"scores"', '"scores_"', "has no 'scores_'"),
+        ('"groups"', '"group"', "has no 'group'"),
+        ('"n_features": 6', '"n_features": 7', "ranking is not whole"),
+    ],
+)
+def test_an_edited_file_is_refused(file, old, new, message):
+    edit(file, old, new)
     with pytest.raises(ValueError, match=message):
         mg.load(file)
 
 
+@pytest.fixture
+def old_file(tmp_path):
+    return shutil.copy(FIXTURES / "filter.npz", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("FilterSelector", "load", "no estimator 'load'"),
+        ('"task_"', '"transform"', "has no 'transform'"),
+        ('"n_features_in_": 7', '"n_features_in_": 8', "ranking is not whole"),
+    ],
+)
+def test_an_edited_file_of_format_1_is_refused(old_file, old, new, message):
+    edit(old_file, old, new)
+    with pytest.raises(ValueError, match=message):
+        mg.load(old_file)
+
+
+def test_a_users_own_attribute_in_format_1_is_left_out_with_a_warning(old_file):
+    edit(old_file, '"task_"', '"note_": "mine", "task_"')
+    with pytest.warns(UserWarning, match=r"left out \['note_'\]"):
+        assert mg.load(old_file).k_ == 2
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_file_of_format_1_loses_nothing_when_saved_again(mixed, tmp_path, name):
+    X, model = data_for(name, mixed)[0], mg.load(FIXTURES / f"{name}.npz")
+    mg.save(model, tmp_path / "m")
+    assert json.dumps(answers(mg.load(tmp_path / "m"), X)) == json.dumps(answers(model, X))
+    migrated, left_out = from_format_1(tree_of(FIXTURES / f"{name}.npz"))
+    before, after = (each["model"]["estimator"] for each in (migrated, tree_of(tmp_path / "m")))
+    assert (before["state"].keys(), left_out) == (after["state"].keys(), [])
+
+
+def test_the_migration_reaches_nested_estimators_and_leaves_a_users_words_alone():
+    words = {"dict": [["_wishes", "two"]]}
+    inner = {"gate": {"not saved": {"was": "f"}}, "_predictor": {"predictor": {
+        "task": {"task": "two"}, "networks": {"tuple": [{"network": [1, 2, 3, 4]}]},
+    }}}  # fmt: skip
+    outer = {"selector": {"estimator": ["GateClassifier", inner]}, "set_aside_": words}
+    tree, _ = from_format_1({"format": 1, "model": {"estimator": ["StabilitySelector", outer]}})
+    network = {"network": {"weights": [1, 2], "biases": [3, 4]}}
+    predictor = {"predictor": {"task": {"task": "binary"}, "networks": {"tuple": [network]}}}
+    selector = {
+        "class": "GateClassifier",
+        "settings": {"gate": {"not_saved": {"was": "f"}}},
+        "state": {"predictor": predictor},
+    }
+    assert tree["model"]["estimator"] == {
+        "class": "StabilitySelector",
+        "settings": {"selector": {"estimator": selector}},
+        "state": {"set_aside": words},
+    }
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "descent"])
+def test_a_resized_selector_comes_back(mixed, tmp_path, name):
+    model = mg.load(FIXTURES / f"{name}.npz").resized(1).set_output(transform="pandas")
+    mg.save(model, tmp_path / "m")
+    loaded = mg.load(tmp_path / "m")
+    assert (repr(loaded), vars(loaded).keys()) == (repr(model), vars(model).keys())
+    assert loaded.transform(mixed.X).equals(model.transform(mixed.X))
+
+
+def test_what_the_schema_does_not_know_is_not_saved(file, monkeypatch):
+    before, model = file.read_bytes(), mg.load(file)
+    model._new = 1
+    with pytest.raises(ValueError, match="FilterSelector: the format has no key for '_new'"):
+        mg.save(model, file)
+    del model._new
+    model.scores_ = (record := make_dataclass("Round", ["added", "removed"]))(1, 2)
+    with pytest.raises(ValueError, match="Round: the format has no record"):
+        mg.save(model, file)
+    monkeypatch.setitem(schema.RECORDS, "round", (record, {"added": "added"}))
+    with pytest.raises(ValueError, match="Round: the format has no key for 'removed'"):
+        mg.save(model, file)
+    assert file.read_bytes() == before
+
+
+def test_renaming_private_names_changes_only_the_schema(old_file, tmp_path, monkeypatch):
+    mg.save(mg.load(old_file), tmp_path / "before")
+    record = make_dataclass("Renamed", ["first", "second"])
+    keys = {"keep": "first", "groups": "second"}
+    monkeypatch.setitem(schema.RECORDS, "constraints", (record, keys))
+    monkeypatch.setitem(schema.ESTIMATORS["FilterSelector"], "constraints", "_renamed")
+    for file in old_file, tmp_path / "before":
+        model = mg.load(file)
+        assert (type(model._renamed), astuple(model._renamed)[1]) == (record, None)
+        mg.save(model, tmp_path / "after")
+        assert tree_of(tmp_path / "after") == tree_of(tmp_path / "before")
+
+
+def test_every_public_estimator_is_in_the_schema():
+    classes = [each for name in mg.__all__ if isinstance(each := getattr(mg, name), type)]
+    estimators = {each.__name__ for each in classes if issubclass(each, Estimator)}
+    assert estimators == schema.ESTIMATORS.keys() == {type(m).__name__ for m in MODELS.values()}
+
+
+def test_every_word_of_the_schema_is_documented():
+    page = (Path(__file__).parents[2] / "docs/format.md").read_text("utf-8")
+
+    def words(section, row=""):
+        text = page.split(f"## {section}\n")[1].split("\n## ")[0]
+        lines = [line for line in text.splitlines() if line.startswith(f"| {row}")]
+        return set(re.findall("`([^`]+)`", "".join(lines)))
+
+    assert schema.TASKS.keys() - words("Values", "`task`") == set()
+    for name, keys in schema.ESTIMATORS.items():
+        assert {name, *keys} - words("An estimator's state") == set()
+    for kind, (record, keys) in schema.RECORDS.items():
+        # The values of a Literal field are written to files too.
+        choices = [each for each in get_type_hints(record).values() if get_origin(each) is Literal]
+        values = {value for each in choices for value in get_args(each)}
+        assert {kind, *keys, *values} - words("Records", f"`{kind}`") == set()
+
+
 def test_no_pickle_is_read_and_no_stated_size_is_trusted(file, monkeypatch):
     with monkeypatch.context() as small:
-        small.setattr(saving, "MAX_BYTES", 1000)
+        small.setattr(archive, "MAX_BYTES", 1000)
         with pytest.raises(ValueError, match=r"too large.*limits are 1,000"):
             mg.load(file)
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(
         header, {"descr": "<f8", "fortran_order": False, "shape": (2**50,)}
     )
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("minigate.npy", header.getvalue())
+    with zipfile.ZipFile(file, "w") as zipped:
+        zipped.writestr("minigate.npy", header.getvalue())
     with pytest.raises(ValueError, match="stated size"):
         mg.load(file)
     np.savez(file, minigate=np.array([print]))

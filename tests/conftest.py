@@ -50,6 +50,16 @@ def mixed():
     return SimpleNamespace(X=X, y=y, useful=["size", "town", "age"])
 
 
+@pytest.fixture
+def stores(seed):
+    """Which of 60 stores made the sale explains 80% of `y`. No column of `X` tells anything."""
+    rng, rows = np.random.default_rng(seed), 500
+    store = rng.integers(60, size=rows)
+    y = 2 * rng.normal(size=60)[store] + rng.normal(size=rows)
+    X = pd.DataFrame(rng.normal(size=(rows, 5)), columns=list("abcde"))
+    return SimpleNamespace(X=X.assign(sale_id=[f"T{row}" for row in range(rows)]), store=store, y=y)
+
+
 def _folder(variable):
     if variable not in os.environ:
         pytest.skip(f"set {variable} to run on public data; see docs/benchmarks.md")

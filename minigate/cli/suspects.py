@@ -6,12 +6,14 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.table import Table
-from minigate.table.cells import IDENTIFIER
 
-_NUMBERING = re.compile(
-    r"(?i)(^|[\W_])(no|nr|number|key)\.?$|#$|^(index|idx|order|row|rownames?|obs|serial|record)$"
-    r"|^unnamed: \d+$|^__index_level|^rownumber$"
+# Not "number" or "bid": a Reynolds number or a price may be whole, and differ in every row.
+_IDENTIFIER = re.compile(
+    r"[a-z]I[Dd]$|(?i:^id[\W_]|(^|[\W_])(id|no|nr|key)\.?$|(uuid|guid|identifier|#)$"
+    r"|^([pu]id|index|idx|order|row|rownames?|rownumber|obs|serial|record)$"
+    r"|^unnamed: \d+$|^__index_level)"
 )
+_NEARLY_ALL = 0.9
 _TIME = re.compile(r"(?i)time|date|year|day|week|month|epoch|^ts?$")
 _CODE = re.compile(r"-(1|9+8?|[1-9]0{2,}|7{2,}|8{2,}|32768)|9{2,}")
 _FEWEST_ROWS = 10
@@ -39,9 +41,8 @@ def _why_no_measurement(name: str, cells: Array) -> str:
     is_count = share == 1 and np.ptp(values) < 1.25 * len(values)
     if is_count and not is_time and (values[0] <= 1 or np.all(np.diff(cells) > 0)):
         return "a row number"
-    is_named = (IDENTIFIER.search(name) and share > 0.1) or (
-        _NUMBERING.search(name) and share > 0.3
-    )
+    # An identifier that repeats names a group, such as a store, and that may predict.
+    is_named = share >= _NEARLY_ALL and _IDENTIFIER.search(name)
     # Long serial numbers share their first digits. Amounts do not, and 20240131 is a date.
     is_long = values[0] >= max(1e7, 10 * np.ptp(values)) and not 1.9e7 < values[0] < 2.1e7
     return "an identifier" if is_named or (is_long and share == 1 and not is_time) else ""

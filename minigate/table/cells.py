@@ -21,7 +21,6 @@ MISSING = frozenset([
     "null", "none", "nil", "missing", "unknown", "<na>", r"\n", "#n/a", "#na", "#nv", "#div/0!",
     "#value!", "#num!", "#ref!", "#name?", "#null!",
 ])  # fmt: skip
-IDENTIFIER = re.compile(r"(?i:^.?id$|^id[\W_]|[\W_]id$|(uuid|guid|identifier)$)|[a-z]I[Dd]$")
 _FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
 _NEARLY_ALL = 0.9
 _WORDS_IN_A_REMARK = 4.5
@@ -44,7 +43,7 @@ class Reading:
     reason: str = ""  # For setting it aside.
 
 
-def learn_column(cells: Any, name: str, insist: bool) -> tuple[Reading, Array]:
+def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
     """With `insist`, text is a category however many values it has."""
     if (typed := _typed(cells)) is not None:
         return typed
@@ -61,7 +60,7 @@ def learn_column(cells: Any, name: str, insist: bool) -> tuple[Reading, Array]:
     labels = tuple(sorted({text for text, count in zip(texts, counts, strict=True) if count}))
     reading = Reading("category", labels)
     values = _coded(texts, codes, labels)
-    if not insist and (reason := _why_not_a_category(name, labels, values.astype(np.intp))):
+    if not insist and (reason := _why_not_a_category(labels, values.astype(np.intp))):
         return Reading("set aside", reason=reason), np.zeros(len(codes))
     return reading, values
 
@@ -189,15 +188,13 @@ def _coded(texts: list[str], codes: Array, labels: tuple[str, ...]) -> Array:
     return np.asarray(np.array([places.get(text, math.nan) for text in texts], float)[codes])
 
 
-def _why_not_a_category(name: str, labels: tuple[str, ...], codes: Array) -> str:
+def _why_not_a_category(labels: tuple[str, ...], codes: Array) -> str:
     counts = np.bincount(codes)[int(labels[0] == "") :]
     filled, once = [label for label in labels if label], np.count_nonzero(counts == 1)
     some = filled[:: 1 + len(filled) // 200]
     is_wordy = sum(len(label.split()) for label in some) > _WORDS_IN_A_REMARK * len(some)
     if is_wordy and once >= max(3, len(filled) / 4):
         return "free text"
-    if len(filled) > _FEW_LEVELS and IDENTIFIER.search(name) and len(filled) > counts.sum() / 10:
-        return "an identifier"
     if len(filled) > max(_FEW_LEVELS, counts.sum() / 2) or once == len(codes) > 4:
         return "an identifier or free text"
     return ""

@@ -166,10 +166,11 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
         return X
     if is_sparse(X):
         return _sparse_table(X)
-    names, readings = column_names(X), {}
+    column_names(X)  # Refuses a repeated name before any work is done.
+    readings = {}
 
     def learn(cells: Any, column: int) -> Array:
-        reading, values = learn_column(cells, names[column] if names else "", column in insist)
+        reading, values = learn_column(cells, column in insist)
         if reading != _NUMBER:
             readings[column] = reading
         return values

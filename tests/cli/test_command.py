@@ -190,13 +190,7 @@ def test_demo(command):
     [
         ("winequality-red.csv", ["quality"], 1599, "alcohol", []),
         ("AmesHousing.csv", ["SalePrice"], 2930, "Overall Qual", ["Order", "PID"]),
-        (
-            "penguins_raw.csv",
-            ["Species"],
-            344,
-            "Culmen Length (mm)",
-            ["Comments", "Individual ID", "Sample Number"],
-        ),
+        ("penguins_raw.csv", ["Species"], 344, "Culmen Length (mm)", ["Comments", "Individual ID"]),
         ("breast_cancer_wisconsin.csv", ["diagnosis"], 569, "texture_worst", ["id"]),
         ("AirQualityUCI.csv", ["C6H6(GT)", "--missing", -200], 8991, "PT08.S2(NMHC)", []),
         ("Automobile_data.csv", ["price"], 201, "curb-weight", []),
@@ -276,3 +270,14 @@ def test_report(select, text, tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, minigate.cli as cli; cli.parser().format_help(); print(*sys.modules)"
     assert b"numpy" not in subprocess.check_output([sys.executable, "-c", code]).split()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("name", "spelling"), [("store_id", "S{}"), ("store_id", "{}"), ("Store No.", "{}")]
+)
+def test_a_name_does_not_hide_a_column_that_predicts(command, stores, tmp_path, name, spelling):
+    frame = stores.X.assign(y=stores.y, **{name: [*map(spelling.format, stores.store)]})
+    frame.to_csv(tmp_path / "sales.csv", index=False)
+    result = json.loads(command("select", tmp_path / "sales.csv", "--target", "y", "--json")[1])
+    assert (result["selected"][0], list(result["set_aside"])) == (name, ["sale_id"])

@@ -217,3 +217,15 @@ def test_a_polars_frame_keeps_its_cells_and_its_clock(mixed):
     assert tuple(mg.FilterSelector(k=4).fit_transform(frame, mixed.y)[3]) == frame.row(3)
     nested = frame.with_columns(both=pl.struct("size", "member"))
     assert mg.FilterSelector().fit(nested, mixed.y).set_aside_ == {"both": "lists or objects"}
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("spelling", ["S{}".format, int], ids=["text", "numbers"])
+def test_a_name_does_not_hide_a_column_that_predicts(stores, spelling, seed):
+    X = stores.X.assign(store_id=[*map(spelling, stores.store)])
+    named, plain = (
+        mg.GateSelector(random_state=seed).fit(each, stores.y)
+        for each in (X, X.rename(columns={"store_id": "store"}))
+    )
+    assert (X.columns[named.best_first()[0]], list(named.set_aside_)) == ("store_id", ["sale_id"])
+    assert_array_equal(named.ranking_, plain.ranking_)

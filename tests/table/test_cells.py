@@ -60,7 +60,8 @@ def test_a_level_is_the_same_as_an_integer_or_a_float():
     ("name", "cells", "reason"),
     [
         ("who", [f"P{row}" for row in range(60)], "an identifier or free text"),
-        ("patientId", [f"P{row // 3}" for row in range(60)], "an identifier"),
+        ("patientId", [f"P{row % 57}" for row in range(60)], "an identifier or free text"),
+        ("patientId", [f"P{row // 3}" for row in range(60)], ""),
         ("paid", [f"P{row // 3}" for row in range(60)], ""),
         (
             "remark",

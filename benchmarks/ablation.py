@@ -7,15 +7,15 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+from minigate.selection.inputs import scaling
+from minigate.selection.inputs.problem import Problem
+from minigate.selection.racing import contest, finish, fixed
+from minigate.selection.scanning import evidence, scans
 from suites import parser_with_tables, planted_suites, print_table, real_suites
 
 from minigate import GateSelector
 from minigate.estimators import gate_selector
 from minigate.selection import Plan
-from minigate.selection.inputs import scaling
-from minigate.selection.inputs.problem import Problem
-from minigate.selection.racing import contest, finish, fixed
-from minigate.selection.scanning import evidence, scans
 
 
 def plan(**changes):

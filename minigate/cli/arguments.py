@@ -38,6 +38,7 @@ def parser() -> ArgumentParser:
     add = select.add_argument
     add("--method", choices=METHODS, default="gates", metavar="NAME", help=", ".join(METHODS))
     add("--output", type=Path, metavar="FILE", help="write the kept columns and the target")
+    add("--trace", action="store_true", default=None, help="for gates: show each round")
     add("--report", type=Path, metavar="FILE", help="write a page in HTML")
 
     compare = _selecting(command("compare", "run the methods side by side, with held-out scores"))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from minigate.autograd import Array
+from minigate.encoding.rows import pasted_repeats
 from minigate.estimators.summary import set_aside_notes
-from minigate.selection.inputs.rows import pasted_repeats
 from minigate.stats.mixed import DATE
 from minigate.table import Table, read_table, read_target
 from minigate.table.cells import MISSING

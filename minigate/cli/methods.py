@@ -1,6 +1,5 @@
 """From a method's name to its selector."""
 
-import sys
 from argparse import Namespace
 
 import minigate
@@ -17,7 +16,6 @@ def selector_for(method: str, task: str, options: Namespace) -> Selector:
         "effort": options.effort,
         "random_state": options.seed,
         "n_jobs": options.jobs,
-        "verbose": sys.stderr.isatty(),
     }
     known = selector.get_params()
     return selector.set_params(**{k: v for k, v in wanted.items() if k in known and v is not None})

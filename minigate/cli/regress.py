@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from minigate.estimators.regression import diagnose, ols
-from minigate.estimators.summary import giveaway_notes, gives_away
+from minigate.estimators.summary import leakage_notes, leaking
 from minigate.table import Table, read_job
 from minigate.table.text import spelled_out
 
@@ -38,8 +38,8 @@ def run(options: Namespace) -> None:
     kept = np.array(
         [*dict.fromkeys(owners[at] for at in by_strength if readings[at].keep)], np.intp
     )
-    leaks = gives_away(read_job(table, y, "regression"), kept)
-    for line in giveaway_notes(leaks):
+    leaks = leaking(read_job(table, y, "regression"), kept)
+    for line in leakage_notes(leaks):
         note(line)
     if not options.json:
         show(f"Linear regression of {spelled_out(options.target)}:\n{fit}\n\n{readings}")

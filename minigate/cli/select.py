@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector
+from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.selector import Selector
-from minigate.estimators.summary import ColumnEvidence, giveaway_notes, gives_away
+from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
 from minigate.table import read_job
 from minigate.table.files import replacing
 from minigate.table.text import format_table, spelled_out
+from minigate.work import Workers
 
 from .cleaning import Cleaned, load
 from .methods import selector_for
@@ -24,12 +26,18 @@ def run(options: Namespace) -> None:
     require_places(options)
     cleaned = load(options)
     selector = selector_for(options.method, cleaned.task, options)
-    if options.effort is not None and not isinstance(selector, GateSelector):
-        raise ValueError(f"--effort is for the gates, not for {options.method}")
-    selector.fit(cleaned.X, cleaned.y)
+    for name in ("effort", "trace"):
+        if getattr(options, name) is not None and not isinstance(selector, GateSelector):
+            raise ValueError(f"--{name} is for the gates, not for {options.method}")
+    with reporting(Workers(), sys.stderr.isatty()) as workers:
+        if isinstance(selector, Parallel):
+            selector.progress = workers.progress
+        selector.fit(cleaned.X, cleaned.y)
+    if options.trace and isinstance(selector, GateSelector):
+        print(selector.trace_, file=sys.stderr)
     selected = [cleaned.X.names[at] for at in selector.best_first()]
-    leaks = gives_away(read_job(cleaned.X, cleaned.y, cleaned.task), selector.best_first(1.0))
-    for line in giveaway_notes(leaks):
+    leaks = leaking(read_job(cleaned.X, cleaned.y, cleaned.task), selector.best_first(1.0))
+    for line in leakage_notes(leaks):
         note(line)
 
     table, evidence = _evidence(selector, selected)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from minigate.autograd import Array
+from minigate.encoding import Data
 from minigate.nn.survival import explained_risk
 from minigate.prediction import refit
-from minigate.selection import Data, Plan
 from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
 
@@ -59,7 +59,7 @@ class _Network(Estimator):
         if self.task == "classification":
             self.classes_, y = np.unique(y, return_inverse=True)
         data = Data(X[:, : len(self.kinds)], self.kinds, y, self.task)
-        self.predictor = refit(data, Plan(), np.random.default_rng(self.seed), networks=1)
+        self.predictor = refit(data, np.random.default_rng(self.seed), networks=1)
         return self
 
     def _outputs(self, X: Array) -> Array:

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.nn.checks import require_count, require_number, require_share
-from minigate.selection.inputs.preparation import as_numbers
 from minigate.stats.forest import importances
 from minigate.stats.lasso_path import LassoFit, LassoProblem
 from minigate.stats.pruning import prune
@@ -37,7 +36,7 @@ class PValueSelector(Selector):
         if target.is_classification:
             # The other classes determine the first.
             targets = 1.0 * (target.values == np.arange(1, target.values.max() + 1)[:, None])
-        pruning = prune(inputs, blocks, targets, alpha, job.wishes.keep, job.k)
+        pruning = prune(inputs, blocks, targets, alpha, job.constraints.keep, job.k)
         ranking = pruning.ranking[blocks.totals(varying_columns(inputs))[pruning.ranking] > 0]
         self.pvalues_ = pruning.pvalues
         return self._store(job, ranking, pruning.kept if job.k is None else job.k)
@@ -144,7 +143,7 @@ class TreeSelector(Selector, Parallel):
         trees, rng = require_count("trees", self.trees), generator(self.random_state)
         job = self._read(X, y, takes_sparse=False)
         table, target, k = job.table, job.target, job.k
-        matrix = as_numbers(job.data) if table.readings or len(table.gappy) else table.values
+        matrix = job.data.as_numbers() if table.readings or len(table.gappy) else table.values
         scores, varying = np.zeros(matrix.shape[1]), np.flatnonzero(varying_columns(matrix))
         if len(varying):
             matrix = matrix if len(varying) == len(scores) else matrix[:, varying]

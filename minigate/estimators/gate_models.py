@@ -24,7 +24,7 @@ class _GateModel(GateSelector):
         selection = self._select(job, rng)
         kept = np.sort(selection.ranking[: selection.k])
         # Nothing is stored before the last slow step, so Ctrl-C leaves no half-fitted model.
-        self._predictor = refit(job.data.only(kept), self._plan(), rng)
+        self._predictor = refit(job.data.only(kept), rng, float(self.effort))
         self._readings = {at: each for at, each in job.table.readings.items() if at in kept}
         if job.target.classes is not None:
             self.classes_ = job.target.classes

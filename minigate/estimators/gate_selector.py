@@ -1,5 +1,6 @@
 """The selector that most users want."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -15,13 +16,14 @@ from minigate.nn import (
     StochasticGate,
     StraightThroughGate,
 )
-from minigate.selection import Plan, Selection, select
+from minigate.selection import Selection, Settings, select
 from minigate.table import Job
 
 from .base import Seed, generator
 from .parallel import Parallel
 from .selector import Selector
 from .summary import Findings, Summary
+from .trace import Trace
 
 GATES: dict[str, Callable[[int], Gate]] = {
     "stg": StochasticGate,
@@ -58,6 +60,7 @@ class GateSelector(Selector, Parallel):
     scores_ : the ranking as a number from 1 (best) down to 1 / columns.
     task_ : the task that was solved.
     weighted_ : whether `fit` was given weights.
+    trace_ : the rounds of the search, as records that print as a table. `verbose` prints it.
     n_iter_ : the training steps taken. An easy table takes few.
     """
 
@@ -86,12 +89,12 @@ class GateSelector(Selector, Parallel):
             self.summary()  # Until then, it holds some of the user's rows.
         return super().__getstate__()
 
-    def _plan(self) -> Plan:
+    def _search_settings(self) -> Settings:
         if not isinstance(self.effort, Real) or not 0 < self.effort <= MAX_EFFORT:
             raise ValueError(
                 f"effort must be above 0 and at most {MAX_EFFORT}, not {self.effort!r}"
             )
-        return Plan().scaled(float(self.effort))
+        return Settings().scaled(float(self.effort))
 
     def _select(self, job: Job, rng: np.random.Generator) -> Selection:
         if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:
@@ -99,12 +102,15 @@ class GateSelector(Selector, Parallel):
                 f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
                 f"{len(job.table)}; give k"
             )
-        gate, plan = _gate_maker(self.gate), self._plan()
+        gate, settings = _gate_maker(self.gate), self._search_settings()
         with self._workers() as workers:
-            return select(job.data, job.k, job.wishes, gate, plan, rng, workers)
+            return select(job.data, job.k, job.constraints, gate, settings, rng, workers)
 
     def _store_selection(self, job: Job, selection: Selection) -> Self:
-        self._summary = Findings(job, selection.ranking, selection.k, selection.dossier)
+        self._summary = Findings(job, selection.ranking, selection.k, selection.evidence)
+        self.trace_ = Trace(tuple(each.named(job.table.names) for each in selection.rounds))
+        if self.verbose:
+            print(self.trace_, file=sys.stderr)
         self.n_iter_, self.weighted_ = selection.steps, job.is_weighted
         return self._store(job, selection.ranking, selection.k)
 

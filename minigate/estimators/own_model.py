@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.stepwise.judges import Judge
 from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split
+from minigate.wrappers.judges import Judge
 
 from .base import clone
 

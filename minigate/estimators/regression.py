@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from minigate.nn.checks import require_share
-from minigate.selection.stepwise.diagnosis import examine
 from minigate.stats.least_squares import LeastSquares, least_squares
 from minigate.table import (
     Target,
@@ -18,6 +17,7 @@ from minigate.table import (
     read_target,
 )
 from minigate.table.text import format_table, spelled_out
+from minigate.wrappers.diagnosis import examine
 
 
 @dataclass(frozen=True, eq=False, repr=False)

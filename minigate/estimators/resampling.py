@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.inputs.rows import pasted_repeats
+from minigate.encoding.rows import pasted_repeats
 from minigate.stats.folds import Split
 from minigate.table import Job, Table, as_rows, count_to_keep, read_job, read_splits, read_table
-from minigate.table.wishes import read_wishes
+from minigate.table.constraints import read_constraints
 
 from .base import clone
 from .selector import Selector
@@ -34,10 +34,10 @@ class Resampler:
                 f"selector must be one of minigate's, such as GateSelector(), not {selector!r}"
             )
         X, selector = as_rows(X), selector._selector_alone()
-        own = read_wishes(X, selector.keep, selector.feature_groups)
+        own = read_constraints(X, selector.keep, selector.feature_groups)
         # The task is settled on all rows, since a few of them could suggest another.
         task = selector._task() if task == "auto" else task
-        outer = read_wishes(X, settings.get("keep"), settings.get("feature_groups"))
+        outer = read_constraints(X, settings.get("keep"), settings.get("feature_groups"))
         job = read_job(read_table(X, [*own.keep, *outer.keep]), y, task, **settings)
         known = {name: value for name, value in _QUIET.items() if hasattr(selector, name)}
         selector.set_params(task=job.target.task, keep=own.keep, **known)

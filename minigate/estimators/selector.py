@@ -15,7 +15,7 @@ from .base import Estimator, clone
 
 _RANKED = (
     "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "set_aside_",
-    "rows_without_target_", "_names", "_wishes", "_sklearn_output_config",
+    "rows_without_target_", "_names", "_constraints", "_sklearn_output_config",
 )  # fmt: skip
 
 
@@ -53,12 +53,12 @@ class Selector(Estimator):
         columns = job.table.shape[1]
         if len(best_first) < columns:
             best_first = np.append(best_first, np.delete(np.arange(columns), best_first))
-        best_first, k = job.wishes.granted(best_first, k, is_budget=job.k is not None)
+        best_first, k = job.constraints.applied(best_first, k, is_budget=job.k is not None)
         self.ranking_ = np.empty(columns, np.intp)
         self.ranking_[best_first] = np.arange(1, columns + 1)
         self.scores_ = 1 - (self.ranking_ - 1) / columns if scores is None else scores
         self.support_: Array = self.ranking_ <= k
-        self.task_, self._wishes = job.target.task, job.wishes
+        self.task_, self._constraints = job.target.task, job.constraints
         self.set_aside_, self.rows_without_target_ = job.table.set_aside, job.unlabelled
         self._remember_columns(job.table, columns)
         return self
@@ -83,7 +83,7 @@ class Selector(Estimator):
         """A fitted selector that keeps the best k columns of this ranking. Nothing is trained."""
         wanted, twin = len(self.best_first(k)), self._selector_alone()
         vars(twin).update({name: vars(self)[name] for name in _RANKED if name in vars(self)})
-        count = self._wishes.granted(np.argsort(self.ranking_), wanted, is_budget=True)[1]
+        count = self._constraints.applied(np.argsort(self.ranking_), wanted, is_budget=True)[1]
         twin.k, twin.support_ = k, self.ranking_ <= count
         return twin
 

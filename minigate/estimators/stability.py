@@ -7,11 +7,10 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
-from minigate.selection import Bars, Plan
-from minigate.selection.inputs.preparation import prepare
-from minigate.selection.stability import shadow_count, shadows, tally
+from minigate.selection import Settings, prepare
+from minigate.stability import shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
-from minigate.stats.sparse import beside
+from minigate.stats.sparse import beside, is_sparse
 from minigate.table import Table
 from minigate.work import seeds
 
@@ -26,12 +25,13 @@ _ROWS_IN_A_HALF = 7500
 _ROWS_FOR_COPIES = 2000
 
 
-class _Voter(GateSelector):
+class _Lenient(GateSelector):
     """Brisk and easily convinced, since the votes make up for its misses and do the proving."""
 
-    def _plan(self) -> Plan:
-        bars = Bars(first=2.0, next=1.5, retrial=1.5, rounds=5, allows_crowds=False)
-        return replace(Plan().scaled(0.25), bars=bars)
+    def _search_settings(self) -> Settings:
+        stages = "columns", "pairs", "products", "substitutes", "race"
+        brisk = replace(Settings().scaled(0.25), stages=stages, rounds=5, boost=2)
+        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_evidence=np.inf)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -71,20 +71,28 @@ class StabilitySelector(Selector, Parallel):
                 f"stability selection needs at least {_FEWEST_ROWS} rows, but X has {rows} "
                 f"(n_features={columns})"
             )
+        # Each half chooses beside `keep`, or stand-ins for those columns would win its votes.
+        inner, keep = resampler.selector, job.constraints.keep
+        if inner.k is not None:
+            inner.k = min(int(inner.k) + len(np.setdiff1d(keep, inner.keep)), columns)
+        inner.keep = np.union1d(inner.keep, keep)
         cuts = [resampler.deal(2, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
         if self.selector is None and rows > 2 * _ROWS_IN_A_HALF:  # The voter would use no more.
             strata = job.target.values.reshape(rows, -1)[:, -1]
             halves = [half[sample_rows(strata[half], _ROWS_IN_A_HALF, rng)] for half in halves]
         with self._workers() as workers, workers.sharing(resampler) as runner:
-            ballots = runner.map("halves", _ballot, zip(halves, seeds(rng, 2 * pairs), strict=True))
+            selections = runner.map(
+                "halves", _selection, zip(halves, seeds(rng, 2 * pairs), strict=True)
+            )
 
-        voted = np.concatenate(ballots)
-        problem, varying = prepare(job.data, _ROWS_FOR_COPIES, rng, voted[voted < columns])
-        extra = shadow_count(columns)
+        voted = np.concatenate(selections)
+        problem = prepare(job.data, _ROWS_FOR_COPIES, rng, voted[voted < columns])
+        varying, extra = problem.positions, shadow_count(columns)
         known = np.append(varying, columns + np.arange(extra))
-        ballots = [np.searchsorted(known, each[np.isin(each, known)]) for each in ballots]
-        result = tally(problem, ballots, extra, max_false)
+        selections = [np.searchsorted(known, each[np.isin(each, known)]) for each in selections]
+        unseen = columns - problem.columns if is_sparse(job.table.values) else 0
+        result = tally(problem, selections, extra, unseen, max_false)
         self.frequencies_ = np.zeros(columns)
         self.frequencies_[varying] = result.frequencies
         self.threshold_, self.expected_false_ = result.threshold, result.bound
@@ -92,14 +100,14 @@ class StabilitySelector(Selector, Parallel):
         return self._store(job, varying[result.ranking], kept, self.frequencies_)
 
     def _inner(self) -> Selector:
-        return _Voter() if self.selector is None else self.selector
+        return _Lenient() if self.selector is None else self.selector
 
     def _task(self) -> str:
         inner = self._inner()
         return inner._task() if self.task == "auto" and isinstance(inner, Selector) else self.task
 
 
-def _ballot(resampler: Resampler, half: tuple[Array, int]) -> Array:
+def _selection(resampler: Resampler, half: tuple[Array, int]) -> Array:
     """What the selector keeps of this half, with shadows after the columns."""
     (rows, seed), table = half, resampler.job.table.rows(half[0])
     groups = rows if resampler.groups is None else resampler.groups[rows]

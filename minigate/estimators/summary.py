@@ -7,9 +7,9 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.explaining.dossier import Dossier, Role
-from minigate.selection.explaining.giveaways import giveaways
+from minigate.selection import Evidence, Role
 from minigate.stats.filters import correlations, pearson, several_inputs
+from minigate.stats.leakage import leaks
 from minigate.table import Job, Table, Target
 from minigate.table.text import format_table, listed
 
@@ -76,30 +76,30 @@ def _some(names: Sequence[str]) -> str:
 class Findings:
     """What a summary is made from. Its networks are trained only if someone asks."""
 
-    def __init__(self, job: Job, ranking: Array, k: int, dossier: Dossier):
+    def __init__(self, job: Job, ranking: Array, k: int, evidence: Evidence):
         kept = ranking[:k]
-        self._names, self._kept, self._dossier = job.table.names, kept.tolist(), dossier
+        self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
         self._correlations = _plain_correlations(job.table.only(kept), job.target)
         self._notes = (
             *unlabelled_notes(job),
             *set_aside_notes(job.table.set_aside),
-            *giveaway_notes(gives_away(job, ranking)),
+            *leakage_notes(leaking(job, ranking)),
         )
 
     def summary(self) -> Summary:
         names = self._names
-        records = zip(self._kept, self._correlations, self._dossier.testimonies(), strict=True)
+        records = zip(self._kept, self._correlations, self._evidence.findings(), strict=True)
         columns = (
             ColumnEvidence(
                 names[column],
                 column,
-                testimony.drop,
+                finding.drop,
                 float(correlation),
-                testimony.role,
-                tuple(names[partner] for partner in testimony.partners),
-                tuple(names[copy] for copy in testimony.stand_ins),
+                finding.role,
+                tuple(names[partner] for partner in finding.partners),
+                tuple(names[copy] for copy in finding.stand_ins),
             )
-            for column, correlation, testimony in records
+            for column, correlation, finding in records
         )
         return Summary(tuple(columns), self._notes)
 
@@ -115,12 +115,14 @@ def set_aside_notes(reasons: dict[str, str]) -> list[str]:
     ]
 
 
-def gives_away(job: Job, best_first: Array) -> list[str]:
+def leaking(job: Job, best_first: Array) -> list[str]:
     """The names of the leading columns that by themselves all but determine the target."""
-    return [job.table.names[at] for at in giveaways(job.data, best_first[:_MOST_SUSPECTS])]
+    table, y, suspects = job.table, job.target.values, best_first[:_MOST_SUSPECTS]
+    y = y[:, 0] if job.target.task == "survival" else y
+    return [table.names[at] for at in leaks(table.values, table.kinds, y, suspects)]
 
 
-def giveaway_notes(names: Sequence[str]) -> list[str]:
+def leakage_notes(names: Sequence[str]) -> list[str]:
     return [
         f"{name!r} gives the target away: by itself it all but determines it. "
         "If it is made from the target, or known only afterward, leave it out."

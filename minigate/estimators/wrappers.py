@@ -12,13 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.stepwise.judges import Judge, LinearJudge
-from minigate.selection.stepwise.wrappers import Verdict, backward, forward, recursive
 from minigate.stats.blocks import Blocks
 from minigate.stats.columns import Standardiser
 from minigate.stats.folds import Split
 from minigate.table import Target
 from minigate.work import Workers
+from minigate.wrappers.judges import Judge, LinearJudge
+from minigate.wrappers.wrappers import Verdict, backward, forward, recursive
 
 from .base import Seed, shuffler
 from .built_in_models import LinearModel, LogisticModel
@@ -65,8 +65,10 @@ class _Wrapper(Selector, Parallel):
         verdict = Verdict(varying, 0)
         if len(varying):
             inputs = inputs if len(varying) == len(blocks) else inputs[:, blocks.inputs(varying)]
-            keep = np.flatnonzero(np.isin(varying, job.wishes.keep))
-            most = None if k is None else min(k - len(job.wishes.keep) + len(keep), len(varying))
+            keep = np.flatnonzero(np.isin(varying, job.constraints.keep))
+            most = (
+                None if k is None else min(k - len(job.constraints.keep) + len(keep), len(varying))
+            )
             splits = partial(job.splits, self.cv, groups, shuffler(self.random_state))
             field = _Field(inputs, blocks.take(varying), job.target, keep, most, splits)
             with self._workers() as workers:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection.inputs.placement import CALENDAR, Place, calendar, placed
-from minigate.selection.inputs.scaling import CURVE_SIZE, describe, waves
+from minigate.encoding.placement import CALENDAR, Place, calendar, placed
+from minigate.encoding.scaling import CURVE_SIZE, describe, waves
 from minigate.stats.columns import Standardiser
 from minigate.stats.mixed import DATE, NUMBER
 

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minigate.autograd import Array, Tensor, constant
+from minigate.encoding import Data, choose_rows
 from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
-from minigate.selection import Data, Plan
-from minigate.selection.inputs.rows import choose_rows
 from minigate.stats.columns import Standardiser
 
 from .encoding import Encoder, Numbering
 
 _FOLDS = 6
+_MOST_ROWS = 30_000
+_STEPS = 800  # The most for each network.
+_CURVES = 7
 _ROWS_FOR_CURVES = 10  # For each column.
 _BATCH = 128
 _RATE = 0.01
@@ -49,12 +51,13 @@ class Predictor:
         return np.asarray(np.mean([self.task.predictions(o + self.baseline) for o in outputs], 0))
 
 
-def refit(data: Data, plan: Plan, rng: np.random.Generator, networks: int = 3) -> Predictor:
+def refit(data: Data, rng: np.random.Generator, effort: float = 1, networks: int = 3) -> Predictor:
     """Learn to predict the target from all columns."""
     y, scale = data.y, None
+    most_rows, steps = max(3000, round(_MOST_ROWS * effort)), max(200, round(_STEPS * effort))
     strata = y if data.task == "classification" else np.zeros(len(y))
-    rows, weights = choose_rows(data.X, y, strata, data.weights, plan.max_rows, rng)
-    number, X = Numbering.learn(data.X[rows].astype(np.float64), data.kinds, data.parts(rows))
+    rows, weights = choose_rows(data.X, y, strata, data.weights, most_rows, rng)
+    number, X = Numbering.learn(data.X[rows].astype(np.float64), data.kinds, data.components(rows))
     order = np.lexsort(np.atleast_2d(y[rows].T))  # So that each fold spans the target.
     X, seen, weights = X[order], y[rows[order]], weights[order]
     if data.task == "classification":
@@ -75,12 +78,12 @@ def refit(data: Data, plan: Plan, rng: np.random.Generator, networks: int = 3) -
         return Predictor(number, Encoder.learn(X, 0), (), baseline, lesson.task, scale)
 
     def fit(inputs: Array, fold: int) -> tuple[MLP, float]:
-        return _train(inputs, lesson, np.arange(len(X)) % _FOLDS == fold, plan.refit_steps, rng)
+        return _train(inputs, lesson, np.arange(len(X)) % _FOLDS == fold, steps, rng)
 
     # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
     encoders = [Encoder.learn(X, curves=0)]
     if len(X) >= _ROWS_FOR_CURVES * X.shape[1]:
-        encoders.append(replace(encoders[0], curves=plan.final.curves))
+        encoders.append(replace(encoders[0], curves=_CURVES))
     inputs = [encode(X) for encode in encoders]
     tried, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
     best = int(np.argmin(losses))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.encoding.placement import calendar, telling_part
 from minigate.nn.survival import martingale_residuals
-from minigate.selection.inputs.placement import calendar, telling_part
 from minigate.stats.mixed import DATE, commonest_first
 from minigate.table import Job
 
@@ -63,7 +63,7 @@ def bands(job: Job, column: int, most: int) -> Bands:
         return Bands(labels, codes[values.astype(np.intp)], 0)
 
     gaps, rows = np.isnan(values), np.arange(len(values))
-    if kind == DATE and (part := telling_part(values, job.data.parts(rows).T, 0.005)):
+    if kind == DATE and (part := telling_part(values, job.data.components(rows).T, 0.005)):
         labels, codes = list(_PART_LABELS[part]), np.nan_to_num(calendar(values, part))
     else:
         known = np.sort(values[~gaps])

@@ -15,14 +15,11 @@ from minigate.estimators.selector import Selector
 from minigate.estimators.summary import (
     Findings,
     Summary,
-    giveaway_notes,
-    gives_away,
+    leakage_notes,
+    leaking,
     unlabelled_notes,
 )
-from minigate.selection import Plan
-from minigate.selection.explaining.partners import interactions
-from minigate.selection.inputs.preparation import prepare
-from minigate.selection.search import dossier_on
+from minigate.selection import evidence_on, interactions, prepare
 from minigate.table import Job, read_job
 from minigate.table.files import replacing, require_writable
 
@@ -81,7 +78,7 @@ def page(
     if isinstance(selector, GateSelector) and hasattr(selector, "_summary"):
         summary = selector.summary()
     else:
-        summary = Findings(job, kept, len(kept), dossier_on(job.data, kept, Plan())).summary()
+        summary = Findings(job, kept, len(kept), evidence_on(job.data, kept)).summary()
     path, measures = (
         _path(selector, X, y, verbose, {"cv": cv, "groups": groups}),
         responses(job, name),
@@ -101,7 +98,7 @@ def page(
         tag("p", lead, class_="lead"),
         *(
             tag("p", line, class_="alarm")
-            for line in giveaway_notes(gives_away(job, selector.best_first(1.0)))
+            for line in leakage_notes(leaking(job, selector.best_first(1.0)))
         ),
         *_kept(summary),
         *_by_size(path, len(kept)),
@@ -211,8 +208,8 @@ def _interactions(job: Job, summary: Summary, measure: Response) -> list[Markup]
     names, best = job.table.names, np.array([each.position for each in summary][:_MOST_PAIRED])
     pairs = [(each.position, names.index(other)) for each in summary for other in each.partners]
     if len(best) > 1:
-        problem, varying = prepare(job.data.only(best), _ROWS_FOR_PAIRS, np.random.default_rng(0))
-        pairs += [tuple(best[varying[[*pair]]]) for pair in interactions(problem)]
+        problem = prepare(job.data.only(best), _ROWS_FOR_PAIRS, np.random.default_rng(0))
+        pairs += [tuple(best[[*pair]]) for pair in interactions(problem)]
     distinct = list({frozenset(pair): pair for pair in pairs}.values())[:_MOST_PAIRS]
 
     def drawn(first: int, second: int) -> Markup:

@@ -1,8 +1,13 @@
-"""Choosing columns with gates. Arrays in, a record out. docs/method.md explains the parts."""
+"""Choosing columns with gates. Arrays in, a record out. Start at search.py, or docs/method.md."""
 
-from .inputs.preparation import Data
-from .plan import Bars, Course, Plan
-from .search import Selection, select
-from .wishes import Wishes
+from .constraints import Constraints
+from .evidence import Evidence, Role, evidence_on, interactions
+from .problem import Problem, prepare
+from .selection import Selection, select
+from .settings import Settings
+from .trace import Change, Round
 
-__all__ = ["Bars", "Course", "Data", "Plan", "Selection", "Wishes", "select"]
+__all__ = [
+    "Change", "Constraints", "Evidence", "Problem", "Role", "Round", "Selection", "Settings",
+    "evidence_on", "interactions", "prepare", "select",
+]  # fmt: skip

@@ -1,114 +1,72 @@
-"""From a table to a ranking, with k given or not."""
+"""The search: screen or race, add, and prune, until no stage changes the kept columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.nn import Gate
-from minigate.nn.correlated import NEAR_COPY
-from minigate.work import Workers
-
-from .explaining.dossier import Dossier, Outcome
-from .inputs.preparation import Data, prepare
-from .inputs.problem import unique
-from .plan import Plan
-from .racing.budget import GateKind
-from .racing.contest import Contest, Venue
-from .racing.fixed import FixedSearch
-from .scanning import scans
-from .scanning.evidence import PROVEN, Evidence
-from .sizing.crowds import Crowd
-from .sizing.growth import Growth
-from .wishes import Wishes
+from .model import fit
+from .pruning import prune
+from .stages import STAGES
+from .state import Context, State
+from .terms import Term, slopes_of
+from .trace import Change, Round
 
 
-@dataclass(frozen=True)
-class Selection:
-    ranking: Array  # The position of every column, best first.
-    k: int
-    steps: int  # The training steps that the search took.
-    dossier: Dossier  # On the first k columns.
+def search(state: State, context: Context, report: Callable[[], object] = object) -> State:
+    """Each round runs the first stage that is due, and then calls `report`.
 
-
-def select(
-    data: Data,
-    k: int | None,
-    wishes: Wishes,
-    make_gate: Callable[[int], Gate],
-    plan: Plan,
-    rng: np.random.Generator,
-    workers: Workers,
-) -> Selection:
-    """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
-    kind = GateKind(make_gate)
-    problem, varying = prepare(data, plan.max_rows, rng, wishes.keep)
-    unsearched = np.setdiff1d(np.arange(len(data.kinds)), varying)
-    if not len(varying):
-        ranking, kept = wishes.granted(unsearched, k or 0, k is not None)
-        dossier = Dossier(problem, varying, ranking[:kept], Outcome(varying))
-        return Selection(ranking, kept, 0, dossier)
-    opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
-    with workers.sharing(problem) as runner:
-        venue = Venue(problem, opening, kind, plan, rng, runner)
-        if k is None:
-            search = _with_its_own_k(venue)
-        else:
-            search = FixedSearch(venue, min(max(k, 1), len(varying)))
-            search.run()
-
-    best_first, kept, proven = _with_regard_to_copies(search, k, np.isin(varying, wishes.keep))
-    ranking, kept = wishes.granted(np.append(varying[best_first], unsearched), kept, k is not None)
-    outcome = Outcome(proven, k is None and search.crowded, search.error)
-    dossier = Dossier(search.problem, varying, ranking[:kept], outcome)
-    return Selection(ranking, kept, search.steps, dossier)
-
-
-def _with_regard_to_copies(
-    search: Contest, k: int | None, is_wanted: Array
-) -> tuple[Array, int, Array]:
-    """The ranking, how many to keep, and the proven columns; by their positions in the problem.
-
-    A gate that keeps copies brings them along. Otherwise copies of a wanted column go last.
+    All stages are due at the start. The cheap ones are due again whenever the kept columns
+    improve, and the costly ones only once more of the target has been explained.
     """
-    problem, ranking, kept = search.problem, search.ranking, search.k if k is None else k
-
-    def copies_of(columns: Array) -> Array:
-        return np.asarray((problem.overlaps(slice(None), columns) > NEAR_COPY).any(axis=1))
-
-    wanted, is_needless = np.flatnonzero(is_wanted), np.zeros_like(is_wanted)
-    if search.venue.kind.keeps_copies:
-        kept = int(copies_of(search.kept).sum()) if k is None else k
-        ranking = problem.with_copies(ranking, min(kept, len(ranking)))
-    else:
-        is_needless = copies_of(wanted) & ~is_wanted
-    proven = np.union1d(search.beyond_noise(ranking[:kept]), search.evidence.proves(wanted))
-    kept -= int(is_needless[ranking[:kept]].sum()) if k is None else 0
-    return unique(ranking[~is_needless[ranking]], ranking), kept, proven
-
-
-def dossier_on(data: Data, kept: Array, plan: Plan) -> Dossier:
-    """The evidence for columns that some other method has kept."""
-    problem, varying = prepare(data, plan.max_rows, np.random.default_rng(0), kept)
-    proven = np.flatnonzero(np.isin(varying, kept))
-    if len(proven):
-        opening = scans.quick(problem, problem.target, np.arange(0), plan.quick_work)
-        evidence = Evidence(opening, problem.tested)
-        is_proven = evidence.support(problem, proven) > PROVEN
-        proven = proven[is_proven | evidence.discoveries()[proven]]
-    return Dossier(problem, varying, kept, Outcome(proven))
+    settings, seen = context.settings, {frozenset(state.model.columns.tolist())}
+    due_below = dict.fromkeys(settings.stages, np.inf)  # The unexplained share, for each stage.
+    while due := [name for name, share in due_below.items() if state.model.unexplained < share]:
+        before, left = state, state.model.unexplained
+        due_below[due[0]] = 0 if due[0] in settings.cheap else left * (1 - settings.progress)
+        state = add_and_prune(*STAGES[due[0]](state, context), context)
+        kept = frozenset(state.model.columns.tolist())
+        if state.problem is not before.problem and kept in seen:
+            state = before  # Another response is worth its cost only if it brings in a column.
+        if due[0] == "columns":
+            state = replace(state, rival=[0.0, *state.pruned.dropped.values()][-1])
+        state = replace(state, rounds=(*before.rounds, _record(due[0], before, state, context)))
+        is_better = state.model.unexplained < left * (1 - settings.least_swap)
+        is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
+        if is_new and len(seen) < settings.rounds:
+            due_below |= {name: np.inf for name in due_below if name in settings.cheap}
+        seen.add(kept)
+        report()
+    return state
 
 
-def _with_its_own_k(venue: Venue) -> Contest:
-    """Keep what can be proven, unless another number of columns predicts better or as well."""
-    growth, crowd = Growth(venue), Crowd(venue)
-    for _ in growth.rounds():
-        if crowd.outgrows(growth.members):
-            break
-    size, proven = crowd.size_beside(growth.members), growth.members
-    if size is None and not crowd.may_replace(proven):
-        return growth
-    search = FixedSearch(venue, size or len(proven))
-    search.follow(growth)
-    return search if size or crowd.prefers(search.kept, to=proven) else growth
+def add_and_prune(state: State, nominees: list[Term], context: Context) -> State:
+    """Add the nominees and their columns' slopes, as far as the rows allow; keep what pays."""
+    problem, model, settings = state.problem, state.model, context.settings
+    terms, sloped = list(model.terms), {t.columns[0] for t in model.terms if t.kind == "slope"}
+    room = max(problem.rows / settings.rows_per_term - sum(term.freedom for term in terms), 1)
+    for nominee in [*nominees, *slopes_of(model.columns)]:
+        new = [Term((at,)) for at in nominee.columns if at not in sloped]
+        new += [nominee] * (nominee.kind != "slope")
+        if (cost := sum(term.freedom for term in new)) <= room:
+            terms, room, sloped = terms + new, room - cost, sloped.union(nominee.columns)
+    most = problem.columns if context.k is None else max(context.k - len(context.keep), 0)
+    pruned = prune(problem, model, terms, context.keep, most, settings)
+    if pruned.terms != model.terms:
+        model = fit(problem, pruned.terms, settings)
+    return replace(state, model=model, pruned=pruned)
+
+
+def _record(stage: str, before: State, after: State, context: Context) -> Round:
+    model, pruned, positions = after.model, after.pruned, after.problem.positions.tolist()
+    added, removed = [], []
+    for column in sorted(pruned.kept, key=lambda at: -pruned.kept[at]):
+        if column not in before.model.columns:
+            kinds = sorted({term.kind for term in model.terms if column in term.columns})
+            added.append(Change(positions[column], ", ".join(kinds), pruned.kept[column]))
+    for column in np.setdiff1d(before.model.columns, model.columns).tolist():
+        log_p = pruned.dropped.get(column)
+        is_weak = log_p is not None and log_p < context.settings.threshold(after.problem.rows)
+        reason = "not significant" if is_weak else "others say more"
+        removed.append(Change(positions[column], reason, log_p))
+    return Round(stage, tuple(added), tuple(removed), len(model.columns), model.unexplained)

@@ -1,4 +1,4 @@
-"""All the input of one selection, checked: the table, the target, the weights, k and the wishes."""
+"""The input of one selection, checked: the table, the target, the weights, k and constraints."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.selection import Data, Wishes
+from minigate.encoding import Data
+from minigate.selection import Constraints
 from minigate.stats.folds import Split
 
+from .constraints import read_constraints
 from .features import Table, as_rows, read_table
 from .splits import read_splits
 from .target import Target, read_target
-from .wishes import read_wishes
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Job:
     table: Table
     target: Target
     k: int | None
-    wishes: Wishes
+    constraints: Constraints
     weights: Array | None
     is_used: Array  # For each row that was given.
     unlabelled: int  # How many had no target.
@@ -72,8 +73,8 @@ def read_job(
     takes_sparse: bool = True,
 ) -> Job:
     X = as_rows(X)
-    wishes = read_wishes(X, keep, feature_groups)
-    table = read_table(X, wishes.keep.tolist(), find_gaps)
+    constraints = read_constraints(X, keep, feature_groups)
+    table = read_table(X, constraints.keep.tolist(), find_gaps)
     table = table if takes_sparse else table.dense()
     rows, columns = table.shape
     weights = None if sample_weight is None else read_weights(sample_weight, rows)
@@ -86,8 +87,8 @@ def read_job(
         unlabelled = int(np.sum(is_wanted & ~is_used))
     count = None if k is None else count_to_keep(k, columns)
     if count is not None:
-        count = max(count, len(wishes.keep))
-    return Job(table, target, count, wishes, weights, is_used, unlabelled)
+        count = max(count, len(constraints.keep))
+    return Job(table, target, count, constraints, weights, is_used, unlabelled)
 
 
 def count_to_keep(k: object, columns: int) -> int:

@@ -65,7 +65,13 @@ def test_filler_is_marked_as_noise(select, text, table):
 
 def test_a_terminal_sees_progress_which_is_then_wiped(select, text, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert select(text)[2] == "\r[  ####              ] races: 1\x1b[K\r\x1b[K"
+    first, *_, wipe = select(text)[2].split("\r")[1:]
+    assert (first, wipe) == ("[  ####              ] rounds: 1\x1b[K", "\x1b[K")
+
+
+def test_the_trace_is_shown_on_request(select, text):
+    assert "größe" in select(text, "--trace")[2]
+    assert "--trace is for the gates" in select(text, "--trace", "--method", "lasso")[2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

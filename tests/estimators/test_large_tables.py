@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import minigate as mg
-from minigate.selection.inputs import screening
-from minigate.selection.scanning import scans
+from minigate.encoding import sparse as screening
 
 
 def thin(seed, rows, columns, share):
@@ -73,9 +72,7 @@ def test_resampling_a_screened_table(small_screen):
     assert mg.score_path(mg.FilterSelector(), X, y, sizes=[2], cv=2).scores[1] > 0.6
 
 
-def test_a_table_too_wide_to_copy_is_paired_slice_by_slice(monkeypatch):
-    monkeypatch.setattr(scans, "_COPIED_CELLS", 1)
-    monkeypatch.setattr(scans, "_LEADERS", 10)
+def test_in_a_very_wide_table_a_kept_column_is_paired_with_all_others():
     X = np.random.default_rng(0).normal(size=(300, 6000))
     y = X[:, 5] * (1 + X[:, 5990])
     assert list(mg.GateSelector(k=2, effort=0.2, random_state=0).fit(X, y).best_first()) == [

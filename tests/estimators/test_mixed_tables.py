@@ -11,9 +11,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 
 import minigate as mg
-from minigate.selection.stepwise.judges import LinearJudge
 from minigate.stats.blocks import Blocks
 from minigate.table import read_table
+from minigate.wrappers.judges import LinearJudge
 
 
 def gates(X, y, weights=None, **settings):

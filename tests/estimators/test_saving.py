@@ -55,6 +55,7 @@ def answers(model, X):
     found |= (
         {"summary": [each.matters for each in model.summary()]} if hasattr(model, "summary") else {}
     )
+    found |= {"trace_": repr(found["trace_"])} if "trace_" in found else {}
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 

@@ -8,9 +8,11 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 from minigate import GateClassifier, GateRegressor, GateSelector
+from minigate.encoding import Data
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import CorrelatedGate
-from minigate.selection.inputs.preparation import Data, prepare
+from minigate.selection import Settings, prepare
+from minigate.selection.model import fit
 
 RECIPES = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
 # One for each way in which a column comes in, or is sent away.
@@ -119,7 +121,7 @@ def test_a_crowd_is_found_in_a_table_too_short_for_the_scans():
 
 
 def test_no_columns_explain_nothing(table):
-    problem, _ = prepare(
+    problem = prepare(
         Data(table.X, np.zeros(6, int), table.two, "regression"), 1000, np.random.default_rng(0)
     )
-    assert problem.noise_share(np.arange(0)) == pytest.approx(1)
+    assert fit(problem, [], Settings()).unexplained == pytest.approx(1)

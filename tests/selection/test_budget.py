@@ -9,7 +9,7 @@ from minigate import GateSelector
 from minigate.autograd import sigmoid
 from minigate.estimators.gate_selector import GATES
 from minigate.nn import StochasticGate, StraightThroughGate
-from minigate.selection.racing.budget import GateKind
+from minigate.selection.budget import GateKind
 
 
 class Sigmoid(StraightThroughGate):

@@ -6,6 +6,14 @@ import pytest
 from invented import INVENTED
 
 from minigate import GateSelector
+from minigate.autograd import constant
+from minigate.encoding import Data
+from minigate.estimators.gate_selector import GATES
+from minigate.nn import StochasticGate
+from minigate.selection import Settings, prepare
+from minigate.selection.budget import GateKind
+from minigate.selection.gating import race
+from minigate.selection.state import Context
 
 PLANTED = problems.STANDARD | problems.HARD | problems.EXTREME | problems.ROUGH | INVENTED
 # One for each route through the search.
@@ -87,3 +95,52 @@ def test_a_strong_triple_is_found_in_a_crowded_table():
     X[:, :30] += common
     y = common[:, 0] + 2 * np.sign(X[:, 100:103].prod(axis=1))
     assert GateSelector(k=4, random_state=0).fit(X, y).get_support()[100:103].all()
+
+
+class Frozen(StochasticGate):
+    """No gradient moves it, so only head starts and the order of the columns decide a race."""
+
+    def sample(self, noise):
+        return constant(super().sample(noise).data) + 0 * self.parameter
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_only_moving_gates_find_slopes_that_hide_each_other(seed):
+    table = problems.plant(PLANTED["wide_linear_hard"], 500 + seed)
+    moving, frozen = (
+        table.f1(GateSelector(k=10, gate=gate, random_state=0).fit(table.X, table.y).best_first())
+        for gate in ("stg", Frozen)
+    )
+    assert (moving, frozen < 0.8) == (1, True)
+
+
+@pytest.mark.parametrize("gate", [*GATES, Frozen])
+def test_a_race_is_won_by_what_only_the_gates_can_see(gate):
+    X = np.random.default_rng(0).normal(size=(1000, 12))
+    data = Data(X, np.zeros(12, int), X[:, 2] * X[:, 5] + np.abs(X[:, 7]), "regression")
+    rng, settings, none = np.random.default_rng(0), Settings(steps=300), np.arange(0)
+    problem, kind = prepare(data, 1000, rng), GateKind(GATES.get(gate, gate))
+    context = Context(3, none, kind, settings, rng)
+    ranking, _ = race(problem, np.arange(12), 3, none, problem.weights, False, context)
+    assert (set(ranking[:3]) == {2, 5, 7}) == (gate is not Frozen)
+
+
+def test_the_trace_replays_to_the_selection(capsys):
+    table = problems.plant(PLANTED["decoys"], 500)
+    selector = GateSelector(random_state=0, verbose=True).fit(table.X, table.y)
+    kept = set()
+    for each in selector.trace_:
+        kept = kept - {one.name for one in each.removed} | {one.name for one in each.added}
+        assert len(kept) == each.kept
+    assert kept == set(selector.get_feature_names_out())
+    assert selector.trace_[-1].unexplained < selector.trace_[0].unexplained < 1
+    assert capsys.readouterr().err.endswith(f"{selector.trace_}\n")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_proxy_gives_way_to_the_column_in_the_product(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2000, 8)).repeat(5, axis=1) + 0.4 * rng.normal(size=(2000, 40))
+    y = X[:, 0] * X[:, 5] + np.maximum(X[:, 10], X[:, 15]) + 0.6 * rng.normal(size=2000)
+    selector = GateSelector(random_state=0).fit(X, y > 0.8)
+    assert list(selector.get_support(indices=True)) == [0, 5, 10, 15]

@@ -7,7 +7,8 @@ import survival
 
 from minigate import GateSelector
 from minigate.cli import main
-from minigate.selection.inputs.preparation import Data, prepare
+from minigate.encoding import Data
+from minigate.selection import prepare
 
 
 def kept(X, y, k):
@@ -27,8 +28,8 @@ def test_a_frame_of_large_times_and_boolean_events(table):
 
 def test_rare_events_survive_the_row_limit():
     y = np.column_stack([np.arange(20_000.0), np.arange(20_000) < 10])
-    problem, _ = prepare(Data(y, np.zeros(2, int), y, "survival"), 1000, np.random.default_rng(0))
-    assert (problem.rows, problem.times[:, 1].sum()) == (1000, 10)
+    problem = prepare(Data(y, np.zeros(2, int), y, "survival"), 1000, np.random.default_rng(0))
+    assert (problem.rows, problem.target[:, 1].sum()) == (1000, 10)
 
 
 @pytest.mark.parametrize(

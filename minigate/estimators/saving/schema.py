@@ -7,12 +7,13 @@ docs/format.md says what each word means.
 from dataclasses import dataclass
 from typing import Any
 
+from minigate.encoding.placement import Place
 from minigate.estimators.summary import ColumnEvidence, Summary
+from minigate.estimators.trace import Trace
 from minigate.nn import tasks
 from minigate.prediction.encoding import Encoder, Numbering
 from minigate.prediction.refit import Predictor
-from minigate.selection.inputs.placement import Place
-from minigate.selection.wishes import Wishes
+from minigate.selection import Change, Constraints, Round
 from minigate.stats.columns import Standardiser
 from minigate.table.cells import Reading
 
@@ -44,13 +45,14 @@ _SELECTOR = _ESTIMATOR | {
     "task": "task_",
     "set_aside": "set_aside_",
     "rows_without_target": "rows_without_target_",
-    "constraints": "_wishes",
+    "constraints": "_constraints",
     "output": "_sklearn_output_config",
 }
 _GATE_SELECTOR = _SELECTOR | {
     "n_iter": "n_iter_",
     "weighted": "weighted_",
     "summary": "_summary",
+    "trace": "trace_",
 }
 _GATE_MODEL = _GATE_SELECTOR | {"predictor": "_predictor", "column_types": "_readings"}
 _LINEAR = {"coefficients": "coef_", "intercept": "intercept_"}
@@ -80,11 +82,19 @@ ESTIMATORS: dict[str, dict[str, str]] = {
 # For each kind of record, its dataclass and {key: field}.
 RECORDS: dict[str, tuple[Any, dict[str, str]]] = {
     "not_saved": (NotSaved, {"was": "was"}),
-    "constraints": (Wishes, {"keep": "keep", "groups": "group"}),
+    "constraints": (Constraints, {"keep": "keep", "groups": "group"}),
     "summary": (Summary, {"columns": "columns", "notes": "notes"}),
     "column_evidence": (ColumnEvidence, {
         "name": "name", "position": "position", "drop": "drop", "correlation": "correlation",
         "role": "role", "partners": "partners", "stand_ins": "stand_ins",
+    }),
+    "trace": (Trace, {"rounds": "rounds"}),
+    "round": (Round, {
+        "stage": "stage", "added": "added", "removed": "removed", "kept": "kept",
+        "unexplained": "unexplained",
+    }),
+    "change": (Change, {
+        "name": "name", "position": "position", "evidence": "evidence", "log_p": "log_p",
     }),
     "column_type": (Reading, {"kind": "kind", "labels": "labels", "reason": "reason"}),
     "predictor": (Predictor, {

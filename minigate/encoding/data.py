@@ -1,0 +1,66 @@
+"""A mixed table with its target, and that target as numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.nn.survival import martingale_residuals, ranked_times
+from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
+from minigate.stats.sparse import dense
+
+from .placement import placed
+from .scaling import describe
+
+_MOST_COMPONENTS = 32
+_FEW_EVENTS = 1000
+
+
+class Data(NamedTuple):
+    """A mixed table (see stats/mixed.py). Classes are coded from 0; survival is time and event."""
+
+    X: Array
+    kinds: Array
+    y: Array
+    task: str
+    weights: Array | None = None  # Above 0.
+
+    def only(self, columns: Array) -> "Data":
+        return self._replace(X=dense(self.X[:, columns]), kinds=self.kinds[columns])
+
+    def target(self, rows: Array) -> tuple[Task, Array]:
+        """A scaled number, classes as 0 or 1, or each row's event less its expectation."""
+        y = self.y[rows]
+        if self.task == "survival":
+            risks, times = np.zeros((len(y), 1), np.float32), ranked_times(y).astype(np.float32)
+            return SURVIVAL, martingale_residuals(risks, times)
+        if self.task == "regression":
+            return REGRESSION, describe(y[None])[0].T
+        task, target = class_targets(y, outputs_for(self.y.max() + 1))
+        return task, target.astype(np.float32)
+
+    def strata(self, most: int) -> Array:
+        """What a sample of `most` rows favours the rare values of."""
+        if self.task != "survival":
+            return self.y
+        # Events are favoured only if few would be drawn: that flatters columns tied to censoring.
+        is_event = self.y[:, 1] > 0
+        return np.asarray(is_event & (is_event.mean() * most < _FEW_EVENTS))
+
+    def components(self, rows: Array) -> Array:
+        return components(self.target(rows)[1])
+
+    def as_numbers(self) -> Array:
+        """The whole table with its categories, dates and gaps placed, for a method like trees."""
+        rows = np.random.default_rng(0).permutation(len(self.y))
+        numbers = placed(self.X[rows], self.kinds, self.components(rows), len(self.kinds))[0]
+        return np.asarray(numbers[np.argsort(rows)])
+
+
+def components(target: Array, most: int = _MOST_COMPONENTS) -> Array:
+    """The target's leading principal components, each a row with mean 0 and variance 1."""
+    centred = target - target.mean(axis=0, dtype=np.float64)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    strong = np.flatnonzero(variances > max(1e-4 * variances.max(initial=0), 1e-10))[::-1][:most]
+    scores = centred @ (axes[:, strong] / np.sqrt(variances[strong]))
+    return np.ascontiguousarray(scores.T, np.float32)

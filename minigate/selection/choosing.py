@@ -1,0 +1,145 @@
+"""Held-out rows choose among sets of columns, where significance leaves the choice open."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.encoding import components
+from minigate.nn.tasks import TWO_CLASSES
+from minigate.work import Runner, seeds
+
+from .gating import race
+from .problem import Problem, unique
+from .screening.columns import dense_signal
+from .settings import Settings
+from .significance import log_p
+from .state import Context, State, secure
+from .subsets import MASKS, SubsetModel, folds, train, training_weights
+
+Fold = tuple[slice, int]  # The rows that are held out, and a seed.
+
+
+@dataclass(frozen=True)
+class Choice:
+    kept: Array  # Best first.
+    others: Array  # Runners-up.
+    unexplained: float  # On held-out rows, if any were.
+    steps: int = 0
+    stage: str = "held-out rows"
+
+
+def best_k(state: State, context: Context, runner: Runner, k: int) -> Choice | None:
+    """The better of the race's k columns and the working model's, and then a few swaps."""
+    problem, settings, rng = state.problem, context.settings, context.rng
+    if len(fixed := secure(state, context)) >= k:
+        return None
+    rankings = [unique(fixed, each, state.promise) for each in (state.raced, state.ranking)]
+    # Both sets were picked on all rows. Among few rows, that would flatter the model's most.
+    if k == problem.columns or settings.is_scarce(problem.rows, problem.columns, k):
+        return Choice(rankings[0][:k], rankings[0], state.model.unexplained, stage="race")
+    pool = unique(*(each[: k + settings.rivals] for each in rankings))
+    sets = np.array([np.isin(pool, each[:k]) for each in rankings])
+    # Train near both sets: on average, one column of the set is off and one other is on.
+    near = sets[rng.integers(2, size=MASKS)]
+    flips = np.minimum(2 * rng.random((MASKS, 1)) / np.where(near, k, len(pool) - k), 0.5)
+    task = partial(_trained, pool, near ^ (rng.random(near.shape) < flips), settings)
+    models = runner.map("folds", task, _seeded_folds(problem, context))
+
+    def loss(mask: Array, changes: list[tuple[int, ...]]) -> Array:
+        return np.hstack([model.losses(mask, changes) for model in models])
+
+    mask = min(sets, key=lambda each: loss(each, [()]).mean()).copy()
+    is_free, alike = ~np.isin(pool, fixed), problem.correlations(pool, pool)
+    for swaps_left in range(settings.swaps, -1, -1):
+        now, *changed = loss(mask, [(), *((at,) for at in range(len(pool)))])
+        order = np.argsort(np.mean(changed, axis=1), kind="stable")
+        inside, outside = order[(mask & is_free)[order]], order[~mask[order]]
+        # The least useful for the most useful, and each outsider for the column most like it.
+        swaps = {(a, b) for a in inside[: settings.rivals] for b in outside[: settings.rivals]}
+        tried = sorted(swaps | {(inside[alike[inside, b].argmax()], b) for b in outside})
+        gains = now - loss(mask, list(tried))
+        assured = gains.mean(axis=1) - settings.clear_gain * _error(gains)
+        if not swaps_left or assured.max() <= 0:
+            break
+        mask[list(tried[assured.argmax()])] ^= True
+    steps = sum(model.steps for model in models)
+    return Choice(unique(fixed, pool[inside[::-1]]), pool[outside], float(now.mean()), steps)
+
+
+def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
+    """More than the significant columns, if the signal is dense: many others each help a little.
+
+    A joint test must hint at that, and large sets must then predict better on held-out rows.
+    """
+    problem, model, settings = state.problem, state.model, context.settings
+    # With a rare class, about four rows for each of its members hold the evidence.
+    peak = np.abs(problem.responses[0]).max() if problem.task is TWO_CLASSES else 0
+    rows = problem.rows / max(peak**2 / 4, 1)
+    known, needed = model.columns, settings.dense_evidence + (settings.dense_rows / rows) ** 2
+    if len(known) == problem.columns or model.unexplained < settings.size_price:
+        return None
+    hint = dense_signal(problem, model, settings.product_work, context.rng)
+    # Held-out rows flatter columns that they helped to screen, so the test must then stand alone.
+    if hint < (2 * needed if problem.is_screened else needed - settings.dense_evidence / 2):
+        return None
+    most = min(problem.columns, max(settings.inputs, 2 * len(known)))
+    sizes = np.geomspace(max(len(known), 1), most, 7).round()
+    sizes = np.unique(np.append(len(known), sizes).astype(np.intp))
+    task = partial(_by_size, known, components(model.fitted.T).T, sizes, context)
+    results = runner.map("folds", task, _seeded_folds(problem, context))
+    rankings, by_fold, steps = zip(*results, strict=True)
+    loss = np.hstack(by_fold)
+    large = loss[len(sizes) // 2 :].mean(axis=0)
+    gains = loss[0] - large
+    t = gains.mean() / (_error(gains) + 1e-12)
+    if hint + np.sign(t) * log_p(t**2, 1) < needed or large.mean() > 1 - settings.size_price:
+        return Choice(known, rankings[0], float(loss[0].mean()), sum(steps))
+    # Keeping too few costs more than keeping too many, so a size far from half must prove itself.
+    excess = loss - loss[np.abs(sizes - problem.columns / 2).argmin()]
+    best = (excess.mean(axis=1) + _error(excess) + settings.size_price * sizes / most).argmin()
+    points = np.zeros(problem.columns)
+    for ranking in rankings:  # Reciprocal rank fusion.
+        points[ranking] += 1 / (10 + np.arange(len(ranking)))
+    ranking = unique(known, np.argsort(-points, kind="stable")[: np.count_nonzero(points)])
+    return Choice(ranking[: sizes[best]], ranking, float(loss[best].mean()), sum(steps))
+
+
+def _error(gains: Array) -> Array:
+    """The standard error of the mean of paired gains, along the last axis."""
+    return np.asarray(gains.std(axis=-1) / math.sqrt(gains.shape[-1]))
+
+
+def _seeded_folds(problem: Problem, context: Context) -> list[Fold]:
+    held = folds(problem.rows, context.settings)
+    return list(zip(held, seeds(context.rng, len(held)), strict=True))
+
+
+def _trained(
+    pool: Array, masks: Array, settings: Settings, problem: Problem, fold: Fold
+) -> SubsetModel:
+    return train(problem, pool, masks, fold[0], settings, np.random.default_rng(fold[1]))
+
+
+def _by_size(
+    known: Array, fitted: Array, sizes: Array, context: Context, problem: Problem, fold: Fold
+) -> tuple[Array, Array, int]:
+    """One fold's ranking, the held-out losses of its first so many columns, and the steps.
+
+    The fold races the columns on its own rows, since a ranking flatters the rows that made it.
+    Its network is also given the working model's fit, so it need only learn what that misses.
+    """
+    held, rng, settings = fold[0], np.random.default_rng(fold[1]), context.settings
+    weights = training_weights(problem, held)
+    centred = problem.responses - np.average(problem.responses, 1, weights)[:, None]
+    alone = np.square(problem.values @ (centred * weights).T).sum(axis=1)
+    brisk = replace(settings, steps=settings.steps // 2, entrants=max(settings.entrants, sizes[-1]))
+    columns, k = unique(known, np.argsort(-alone)), int(sizes[len(sizes) // 2])
+    context = replace(context, settings=brisk, rng=rng)
+    raced, steps = race(problem, columns, k, known, weights, True, context)
+    ranking, prefixes = unique(known, raced), np.arange(sizes[-1]) < sizes[:, None]
+    masks = prefixes[rng.integers(len(sizes), size=MASKS)]
+    model = train(problem, ranking[: sizes[-1]], masks, held, settings, rng, fitted)
+    return ranking, np.vstack([model.losses(mask) for mask in prefixes]), steps + model.steps

@@ -1,1 +1,0 @@
-"""The evidence for the columns that were kept. Start at dossier.py."""

@@ -1,0 +1,105 @@
+"""Backward elimination of the working model's terms and columns, by the test of significance."""
+
+import math
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from scipy.special import gammaln
+
+from minigate.autograd import Array
+
+from .model import Model
+from .problem import Problem
+from .settings import Settings
+from .significance import Tests
+from .terms import Term, columns_of, incidence
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """Evidence is a column's adjusted −ln p, beside the columns that were in with it."""
+
+    terms: list[Term]
+    kept: dict[int, float]  # The evidence for each significant column.
+    dropped: dict[int, float]  # The same for the others, in the order in which they left.
+
+
+def prune(
+    problem: Problem, model: Model, terms: list[Term], keep: Array, most: int, settings: Settings
+) -> Pruned:
+    """Drop the weakest column again and again, and return the best set on the way.
+
+    A set qualifies if it has at most `most` columns besides `keep`, each significant beside the
+    others. The best has the most evidence as a whole, allowing for all sets of its size.
+    """
+    tests, columns = Tests(problem, model, terms, settings), np.sort(columns_of(terms))
+    uses, is_free = incidence(columns, terms).astype(float), ~np.isin(columns, keep)
+    copies = problem.copies(columns, columns) & ~np.eye(len(columns), dtype=bool)
+    least = np.where(is_free @ uses > 0, settings.term_cost, -np.inf)
+    least, threshold = np.where(tests.is_slope, least, 0), settings.threshold(problem.rows)
+    # Lucky columns lower the estimate of the noise, and so can make each other significant.
+    enough = threshold if tests.is_noise_known else settings.certain
+    best, best_score, lost, dropped = Pruned([], {}, {}), -np.inf, 0.0, dict[int, float]()
+    while True:
+        evidence = tests.evidence()
+        margins = np.where(tests.is_in, evidence - least, np.inf)
+        if margins.min(initial=0) < 0:  # Terms that do not pay their own cost go first.
+            lost += evidence[margins.argmin()]
+            tests.drop(int(margins.argmin()))
+            continue
+
+        is_present = uses @ tests.is_in > 0
+        free = np.flatnonzero(is_present & is_free)
+        live = uses[free] * tests.is_in
+        leaving = _leaving(live, evidence, math.log(problem.tested))
+        touched, sizes = leaving @ live > 0, leaving.sum(axis=1)
+        choices, groups = sizes * math.log(problem.tested) - gammaln(sizes + 1), np.sum(1 / sizes)
+        adjusted = touched @ evidence - choices + settings.step_up * math.log(max(groups, 1))
+        is_copy = (copies[free] @ is_present) & (live @ tests.gains() < settings.copy_gain)
+        is_next, is_masked = is_copy | ~is_copy.any(), touched.sum(axis=1) > 1
+        while len(free):  # Terms that overlap mask each other, so they are also tested as one.
+            weakest = np.where(is_next, adjusted / sizes, np.inf).argmin()
+            if not is_masked[weakest]:
+                break
+            is_masked[weakest], own = False, touched[weakest]
+            adjusted[weakest] += max(tests.joint(own) - own @ evidence, 0)
+
+        lowest = adjusted.min(initial=np.inf)
+        if len(free) <= most and lowest > threshold and not is_copy.any():
+            score = gammaln(groups + 1) - lost - np.sum((choices + threshold) / sizes)
+            if score > best_score:
+                kept = dict(zip(columns[free].tolist(), adjusted.tolist(), strict=True))
+                best = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped))
+                best_score = score
+            if lowest > enough:
+                return best
+        dropped |= dict.fromkeys(columns[free[leaving[weakest]]].tolist(), float(adjusted[weakest]))
+        for at in np.flatnonzero(touched[weakest]).tolist():
+            lost += tests.evidence()[at]
+            tests.drop(at)
+
+
+def _leaving(uses: Array, evidence: Array, least: float) -> Array:
+    """For each column, those that leave with it: itself, and partners with no evidence apart."""
+    apart = uses @ evidence - (uses * evidence) @ uses.T
+    return np.asarray((uses @ uses.T > 0) & (apart < least) | np.eye(len(uses), dtype=bool))
+
+
+def by_importance(problem: Problem, model: Model, settings: Settings) -> Array:
+    """The model's columns, so that each explains the least beside those before it."""
+    tests, uses = (
+        Tests(problem, model, model.terms, settings),
+        incidence(model.columns, model.terms),
+    )
+    gains, order = np.zeros(len(uses)), list[int]()
+    while len(order) < len(uses):
+        # A gain seldom falls when another column leaves, so only the least is worked out again.
+        at = int(gains.argmin())
+        gains[at] = tests.joint_gain(uses[at])
+        if at == gains.argmin():
+            for term in np.flatnonzero(uses[at] & tests.is_in).tolist():
+                tests.drop(term)
+            gains[at] = np.inf
+            order.append(at)
+    return np.asarray(model.columns[order[::-1]])

@@ -1,1 +1,0 @@
-"""Cheap tests of every column against a residual. Start at scans.py."""

@@ -1,0 +1,83 @@
+"""The screen for a column that came in as a proxy for a better one.
+
+Adding the better column's terms one by one would not show it, since the proxy already holds them.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.selection.model import RIDGE, Model, Regression
+from minigate.selection.problem import Problem, bin_sums
+from minigate.selection.settings import Settings
+from minigate.selection.terms import Design, Term, bases
+
+
+def substituted(problem: Problem, model: Model, free: Array, settings: Settings) -> list[Term]:
+    """The model's terms, with `free` columns replaced wherever a correlated one fits better."""
+    alike = problem.correlations(free, slice(None))
+    alike[np.arange(len(free)), free] = 0
+    nearest = np.argsort(-alike, axis=1)[:, : settings.relatives]
+    pairs = [(at, other) for others in nearest.T for at, other in enumerate(others.tolist())]
+    pairs = [(int(free[at]), other) for at, other in pairs if alike[at, other] > settings.related]
+    if not (pairs := pairs[: settings.relatives * settings.nominees // 2]):
+        return model.terms
+    columns = np.unique(pairs)
+    size = min(settings.curves - 2, 1 + problem.rows // settings.rows_per_curve // len(free))
+    basis = dict(zip(columns.tolist(), bases(problem, columns, size), strict=True))
+    # Both sides get a slope and curves, or the one whose shape was fitted would win.
+    own = {
+        at: [
+            Term((at,)),
+            *(Term((at,), each[None], n) for n, each in enumerate(curves) if n and each.any()),
+        ]
+        for at, curves in basis.items()
+    }
+
+    def moved(term: Term, old: int, new: int) -> Term:
+        """A product, with the mix of the new column's curves that is closest to the old curve."""
+        at, curves = term.columns.index(old), np.array(term.curves)
+        sums = bin_sums(problem.bins[new, None], curves[at].take(problem.bins[old]))[0]
+        curves[at] = basis[new] @ sums @ basis[new] / problem.rows
+        return replace(
+            term, columns=(*term.columns[:at], new, *term.columns[at + 1 :]), curves=curves
+        )
+
+    products = [term for term in model.terms if term.kind == "product"]
+    trials = {
+        (old, new): own[new]
+        + [moved(t, old, new) for t in products if old in t.columns and new not in t.columns]
+        for old, new in pairs
+    }
+    everything = [*model.terms, *(t for each in (*own.values(), *trials.values()) for t in each)]
+    place = {term: at for at, term in enumerate(dict.fromkeys(everything))}
+    sums = Regression.sums(Design(problem, list(place)), model.responses, model.weights)[0]
+
+    def misfit(terms: list[Term]) -> float:
+        """Half of Akaike's criterion, which is on the scale of −ln p."""
+        at, count = [place[term] for term in terms], len(place)
+        gram, cross = sums[np.ix_(at, at)] + RIDGE * np.eye(len(at)), sums[at, count:]
+        left = 1 + settings.noise_floor - (cross * np.linalg.solve(gram, cross)).sum(axis=0)
+        return float(problem.rows / 2 * np.log(np.maximum(left, RIDGE)).sum())
+
+    gains = {}
+    for old in dict(pairs):
+        others, stays = (
+            [t for t in model.terms if old not in t.columns],
+            misfit(model.terms + own[old]),
+        )
+        for new in (new for each, new in pairs if each == old):
+            # Making do with a column that is already in saves the price of one.
+            saved = (new in model.columns) * (
+                math.log(problem.tested) + settings.threshold(problem.rows)
+            )
+            gains[old, new] = stays - misfit(others + trials[old, new]) + saved
+    terms, touched = model.terms, set[int]()
+    for old, new in sorted(gains, key=lambda pair: -gains[pair]):
+        involved = {new}.union(*(term.columns for term in terms if old in term.columns))
+        if gains[old, new] > 0 and not involved & touched:
+            terms = [term for term in terms if old not in term.columns] + trials[old, new]
+            touched |= involved
+    return terms

@@ -1,0 +1,126 @@
+"""From a table to a ranking: prepare, search, let held-out rows choose, and screen all rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.encoding import Data
+from minigate.nn import Gate
+from minigate.work import Workers
+
+from .budget import GateKind
+from .choosing import Choice, best_k, best_size
+from .constraints import Constraints
+from .evidence import Evidence
+from .problem import Problem, encode, prepare, unique
+from .pruning import by_importance
+from .screening.tall import all_rows
+from .search import search
+from .settings import Settings
+from .state import Context, State, start
+from .terms import slopes_of
+from .trace import Change, Round
+
+
+@dataclass(frozen=True)
+class Selection:
+    ranking: Array  # The position of every column, best first.
+    k: int
+    rounds: tuple[Round, ...]
+    steps: int  # Of training.
+    evidence: Evidence  # On the first k columns.
+
+
+def select(
+    data: Data,
+    k: int | None,
+    constraints: Constraints,
+    make_gate: Callable[[int], Gate],
+    settings: Settings,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> Selection:
+    """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
+    kind, problem = GateKind(make_gate), prepare(data, settings.max_rows, rng, constraints.keep)
+    keep, positions = problem.find(constraints.keep), problem.positions
+    room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
+    context = Context(room and min(room, problem.columns), keep, kind, settings, rng)
+    state, choice = start(problem, slopes_of(keep), settings), None
+    if problem.columns:
+        with workers.sharing(problem) as runner:
+            state = search(state, context, partial(runner.step, "rounds"))
+            choose = partial(best_k, k=context.k) if context.k else best_size
+            choice = choose(state, context, runner)
+
+    kept = significant = _by_importance(state, context)
+    others, rounds, steps = positions[state.ranking], state.rounds, state.steps
+    if choice:
+        kept, others = positions[choice.kept], unique(positions[choice.others], others)
+        kept = unique(significant, kept) if np.isin(significant, kept).all() else kept
+        rounds, steps = (*rounds, _record(significant, kept, choice)), steps + choice.steps
+    is_dense = k is None and len(kept) > len(significant)
+    is_sampled = len(data.y) > settings.max_rows and len(significant) < (room or problem.tested)
+    if is_sampled and (tall := _on_all_rows(data, state, replace(context, k=room))):
+        fillers, significant = kept[~np.isin(kept, significant)], _by_importance(*tall)
+        kept = unique(significant, fillers)
+        rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
+
+    kept, others = _with_regard_to_copies(problem, kept, others, context)
+    ranking = unique(kept, others, np.arange(problem.tested))
+    ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
+    significant = np.setdiff1d(significant, constraints.keep)
+    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense)
+    return Selection(ranking, count, rounds, steps, evidence)
+
+
+def _by_importance(state: State, context: Context) -> Array:
+    columns = unique(context.keep, by_importance(state.problem, state.model, context.settings))
+    return np.asarray(state.problem.positions[columns])
+
+
+def _record(before: Array, after: Array, choice: Choice) -> Round:
+    added, removed = (
+        tuple(Change(at, choice.stage) for at in some[~np.isin(some, others)].tolist())
+        for some, others in ((after, before), (before, after))
+    )
+    return Round(choice.stage, added, removed, len(after), choice.unexplained)
+
+
+def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, Context] | None:
+    """If the whole table shows more than its sample did, search those few columns on all rows."""
+    rows, sample = np.arange(len(data.y)), sampled.problem
+    weights = np.ones(len(rows)) if data.weights is None else data.weights
+    stages = "columns", "pairs", "substitutes"
+    settings = replace(context.settings, stages=stages, rounds=4, quick_work=0, product_work=0)
+
+    def started(positions: Array) -> State:
+        problem = encode(data, np.sort(positions), rows, weights)
+        terms = [term.moved(sample, problem) for term in sampled.model.terms]
+        return start(problem, terms, settings)
+
+    known = sample.positions[sampled.model.columns]
+    found = all_rows(data, started(known).model.leading, known, settings)
+    found[known] = 0
+    if not (count := np.sum(found > settings.threshold(len(rows)))):
+        return None
+    state = started(np.append(known, np.argsort(-found)[: min(count, settings.examined)]))
+    keep = state.problem.find(sample.positions[context.keep])
+    context = replace(context, keep=keep, settings=settings)
+    return search(state, context), context
+
+
+def _with_regard_to_copies(
+    problem: Problem, kept: Array, others: Array, context: Context
+) -> tuple[Array, Array]:
+    """A gate that keeps copies brings them along. Otherwise near copies of `keep` go last."""
+    positions = problem.positions
+    if context.kind.keeps_copies:
+        sets = (problem.copies(problem.find(at), slice(None)).any(axis=0) for at in kept[:, None])
+        whole = (np.append(at, positions[each]) for at, each in zip(kept, sets, strict=True))
+        return unique(kept[:0], *whole), others
+    is_copy = problem.copies(context.keep, slice(None)).any(axis=0)
+    copies = np.setdiff1d(positions[is_copy], positions[context.keep])
+    return kept[~np.isin(kept, copies)], unique(others[~np.isin(others, copies)], copies)

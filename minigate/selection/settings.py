@@ -1,0 +1,118 @@
+"""Every threshold of the search, each with its reason.
+
+Evidence is in units of −ln p, gains are shares of the target's variance, and work is counted in
+multiplications.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Significance.
+    level: float = 0.02  # The chance of a false first column, with `level_rows` or fewer.
+    level_rows: int = 50  # Past this the level falls as 1/√rows, as in BIC: power is then cheap.
+    step_up: float = 0.5  # The i-th finding has i to this power times the level; at 1, as in FDR.
+    term_cost: float = 2.0  # Curves and products pay it, so that slopes get most of the level.
+    noise_floor: float = 1e-3  # Beside an exact fit, rounding error would be significant.
+    copy_gain: float = 0.01  # A near copy that adds less only averages out noise.
+    certain: float = 30.0  # No smaller set can win once every column has this much evidence.
+
+    # The working model.
+    rows_per_term: float = 2.5  # With fewer, too little is left to estimate the noise.
+    events_per_term: float = 3.0  # With fewer, logistic regression separates; it is then linear.
+    newton_steps: int = 4  # Enough for the link, and too few to diverge if the classes separate.
+    least_weight: float = 0.2  # Of the target's variance. It damps those steps.
+    least_variance: float = 0.02  # The same, in tests: no row's class is taken as certain.
+
+    # The loop.
+    stages: tuple[str, ...] = (
+        "columns", "pairs", "differences", "products", "subgroups", "spread", "substitutes", "race"
+    )  # fmt: skip
+    cheap: tuple[str, ...] = ("columns", "substitutes")  # These run again after every change.
+    rounds: int = 12  # So many changes, that is. A table that needs more has dense signal.
+    least_swap: float = 0.01  # Of what is unexplained. A change that gains less swaps equals.
+    progress: float = 0.05  # The same. After less, a costly stage would see nothing new.
+    max_rows: int = 30_000  # A taller table is searched on a sample, then screened on all rows.
+
+    # Screens.
+    suggestive: float = 0.01  # Twice this share of the columns must have such a p, to look dense.
+    nominees: int = 16  # From a screen; and one more for each kept column, so growth is fast.
+    curves: int = 7  # For each column. They follow three peaks; finer shapes have their own screen.
+    rows_per_curve: int = 20  # With fewer, a curve follows single rows.
+    discrete: int = 4  # Up to so many levels, all of a column's contrasts enter products.
+    related: float = 0.5  # A correlation at which one column may be mistaken for another.
+    relatives: int = 4  # Tried in place of each kept column. Twice as many found no more.
+    subgroup_rows: int = 40  # A smaller subgroup shows no slope.
+    quick_work: float = 6e8  # For screens that must cost no more than the rest of a round.
+    pair_work: float = 1.5e10  # For pairs of columns, times the share that is unexplained.
+    product_work: float = 2e9  # The same, for pairs of curves and for each larger product.
+    triple_reach: float = 20.0  # Triples of promising columns are worth a try, up to a twentieth.
+    glance: float = 0.3  # Multiplies the work once k is reached, as only a strong set would win.
+    boost: float = 6.0  # Multiplies it while nothing is explained, as nothing else can help.
+    product_rows: int = 1000  # Fewer rows would buy more products, and hide moderate ones.
+    boosted_rows: int = 300  # Enough for a pair that explains a third of the target.
+
+    # Races.
+    steps: int = 100  # For each halving of the columns.
+    entrants: int = 1000  # The most columns. More would slow each step, and seldom win.
+    much_left: float = 0.3  # Unexplained, in a wide table: enough to hide a set of weak slopes.
+    rows_per_winner: int = 16  # With fewer, in a wide table, networks learn the rows by heart.
+    inputs: int = 400  # Curves fill a network's inputs up to this; more would slow each step.
+    gate_travel: float = 10.0  # How far a gate with a typical gradient can move in a whole race.
+    head_start: float = 0.5  # For significant columns, as a network is slow to see some effects.
+    jitter: float = 3.0  # Noise on the inputs, over √rows. It acts as a ridge penalty.
+    least_jitter: float = 0.15  # In a race. It favours columns with a wide margin.
+
+    # Choosing on held-out rows.
+    held_out_rows: int = 750  # Folds are added until so many are scored: a gain of 0.02 shows.
+    subset_steps: int = 250  # For each fold: enough to tell sets apart, if not to predict well.
+    decay: float = 2000.0  # The subset model's weight decay, over the rows.
+    clear_lead: float = 3.0  # Times the best rival's evidence. Then there is nothing to choose.
+    rivals: int = 4  # Runners-up from the race, and as many from the working model.
+    swaps: int = 3  # Later swaps mostly fit the held-out rows.
+    clear_gain: float = 0.5  # In standard errors, for a swap.
+    dense_evidence: float = 4.5  # From a joint test and a held-out gain, to keep a larger set.
+    dense_rows: float = 85.0  # That rises by (this / rows)², since fewer rows mislead.
+    size_price: float = 0.02  # The gain that the largest set must be worth, beside an empty one.
+
+    # Evidence.
+    examined: int = 200  # The best kept columns. Among more, each drop is lost in the noise.
+    alone_share: float = 0.15  # A column that gives less of its gain alone needs its partners.
+    suppressor: float = 0.3  # The least correlation at which one column cancels another's noise.
+
+    def threshold(self, rows: int) -> float:
+        """The evidence above which a column is significant."""
+        return math.log(math.sqrt(max(rows / self.level_rows, 1)) / self.level)
+
+    def is_scarce(self, rows: int, columns: int, k: int) -> bool:
+        """Whether the rows are too few for hidden layers, or to be held out."""
+        return rows < min(columns, self.rows_per_winner * k)
+
+    def for_linear_race(self, is_dense: bool) -> "Settings":
+        """A linear network is cheap, so it takes more columns and slower gates.
+
+        A strong ridge helps it to average over dense signal, and would blur a sparse one.
+        """
+        return replace(
+            self,
+            inputs=0,
+            entrants=2 * self.entrants,
+            steps=round(1.4 * self.steps),
+            gate_travel=0.4 * self.gate_travel,
+            jitter=2.7 * self.jitter * is_dense,
+        )
+
+    def scaled(self, effort: float) -> "Settings":
+        """The same settings, with more or fewer steps, products, columns and rows."""
+        return replace(
+            self,
+            steps=max(25, round(self.steps * effort)),
+            subset_steps=max(100, round(self.subset_steps * effort)),
+            entrants=max(200, round(self.entrants * effort)),
+            quick_work=self.quick_work * effort,
+            pair_work=self.pair_work * effort**2,
+            product_work=self.product_work * effort**2,
+            max_rows=max(3000, round(self.max_rows * effort)),
+        )

@@ -1,0 +1,143 @@
+"""The one test of significance: what a term adds to the other terms of the working model.
+
+Evidence is −ln p, less the logarithm of the number of tests that could have given it.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from minigate.autograd import Array
+from minigate.encoding import components
+
+from .model import Model, Regression
+from .problem import Problem
+from .settings import Settings
+from .terms import Design, Term
+
+
+def log_p(chi_square: Array, freedom: float | Array) -> Array:
+    """−ln p, from Chernoff's bound on the tail of chi-square with its leading correction.
+
+    Unlike p itself, this neither underflows nor costs more than a screen.
+    """
+    excess = np.maximum(chi_square / freedom - 1, 0)
+    exponent = freedom * (excess - np.log1p(excess)) / 2
+    return np.asarray(exponent + np.log1p(np.sqrt(np.pi * freedom) * excess))
+
+
+class Tests:
+    """Each term's test beside the others, kept up to date as terms are dropped.
+
+    The rows' weights, and the responses of a logistic model, are those of `model`.
+    """
+
+    def __init__(self, problem: Problem, model: Model, terms: list[Term], settings: Settings):
+        regression = Regression(Design(problem, terms), model.responses, model.weights)
+        self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
+        self.rows, self.is_in = problem.rows, np.ones(len(terms), bool)
+        self.is_noise_known = model.variances is not None
+        if model.variances is None:
+            self.errors = regression.errors + settings.noise_floor * np.eye(len(model.responses))
+            squares = np.square(model.responses - regression.fitted()) + settings.noise_floor
+            squares *= model.weights
+            variances = (squares / squares.mean(axis=1, keepdims=True)).mean(axis=0)
+        else:
+            self.errors = np.array([[problem.rows - len(terms)]]) / regression.lengths[-1] ** 2
+            variances = model.variances
+        self.inflation, self.jumps = _corrections(regression, model, variances)
+        # Less than the average would more often be luck than true.
+        self.inflation = np.maximum(self.inflation, np.average(variances, weights=model.weights))
+
+        self.freedom = np.array([term.freedom for term in terms])
+        self.is_slope = np.array([term.kind == "slope" for term in terms], bool)
+        # A product could have been of any of the model's columns, or of new ones.
+        sizes, known = np.array([len(term.columns) for term in terms]), len(model.columns)
+        choices = gammaln(known + sizes + 1) - gammaln(sizes + 1) - gammaln(known + 1)
+        self.costs = np.log([term.variants for term in terms]) + choices * (sizes > 1)
+        self.costs += settings.term_cost * ~self.is_slope
+
+    def evidence(self) -> Array:
+        """For each term, allowing for its variants but not for the choice of its columns."""
+        at, evidence = np.flatnonzero(self.is_in), np.zeros(len(self.is_in))
+        beta, scale = self.coefficients[at], self.inverse[at, at] * self.inflation[at]
+        squares = np.array([beta[:, 0] ** 2 / self.errors[0, 0]]) / scale
+        if len(self.errors) > 1:
+            squares = np.vstack(
+                [squares, np.vecdot(beta @ np.linalg.inv(self.errors), beta) / scale]
+            )
+        evidence[at] = self._log_p(squares, self.freedom[at], self.jumps[at], 1) - self.costs[at]
+        return evidence
+
+    def joint(self, terms: Array) -> float:
+        """The same for several terms together, given by a mask."""
+        explained = self._explained(terms) / self.inflation[terms].max()
+        squares = [
+            explained[0, 0] / self.errors[0, 0],
+            np.linalg.solve(self.errors, explained).trace(),
+        ]
+        freedom, jumps = self.freedom[terms].sum(), self.jumps[terms].max()
+        found = self._log_p(np.array(squares[: len(self.errors)]), freedom, jumps, terms.sum())
+        return float(found - self.costs[terms].sum())
+
+    def _log_p(self, squares: Array, freedom: Array, jumps: Array, terms: int) -> Array:
+        """From explained over unexplained: for the first response, and for all if several."""
+        rows, responses = self.rows - self.freedom @ self.is_in, len(self.errors)
+        ratios, found = squares if self.is_noise_known else np.log1p(squares), []
+        for ratio, count in zip(ratios, (1, responses), strict=False):
+            # Bartlett's form of the likelihood ratio is close to chi-square even with few rows.
+            excess = jumps * np.sqrt(np.maximum((rows + (freedom - count - 3) / 2) * ratio, 0))
+            # Bennett's function gives a Poisson tail, as when a rare flag meets a rare class.
+            chi_square = 2 * ((1 + excess) * np.log1p(excess) - excess) / jumps**2
+            # A term with fitted parameters was fitted to the best of the responses.
+            found.append(
+                log_p(chi_square, freedom + terms * (count - 1))
+                - (freedom > terms) * math.log(count)
+            )
+        return np.asarray(np.max(found, axis=0) - math.log(len(found)))
+
+    def _explained(self, terms: Array) -> Array:
+        at = np.flatnonzero(terms & self.is_in)
+        beta = self.coefficients[at]
+        return np.asarray(beta.T @ np.linalg.solve(self.inverse[at[:, None], at], beta))
+
+    def gains(self) -> Array:
+        """The share of the responses that each term explains beside the others."""
+        scale = np.where(self.is_in, self.inverse.diagonal(), np.inf)
+        return np.asarray(np.square(self.coefficients).mean(axis=1) / scale)
+
+    def joint_gain(self, terms: Array) -> float:
+        """The same for several terms together, given by a mask."""
+        return float(self._explained(terms).diagonal().mean())
+
+    def drop(self, term: int) -> None:
+        row, beta = self.inverse[term].copy(), self.coefficients[term].copy()
+        pull = row[:, None] / row[term]
+        if not self.is_noise_known:
+            self.errors += beta[:, None] * beta / row[term]
+        self.coefficients -= pull * beta
+        self.inverse -= pull * row
+        self.is_in[term] = False
+
+
+def _corrections(regression: Regression, model: Model, variances: Array) -> tuple[Array, Array]:
+    """For each term: its sandwich variance over its plain one, and how far it is from normal.
+
+    The second is the size of the jumps of a Poisson sum with the score's skewness or kurtosis.
+    """
+    count, rows = len(regression.inverse), len(variances)
+    sums, spread = np.zeros((4, count)), (model.weights * variances).astype(np.float32)
+    means, units = regression.means[:count, None], regression.lengths[:count, None] / rows**0.5
+    for block, values in regression.design:
+        values = (values - means.astype(np.float32)) / units.astype(np.float32)
+        squares = np.square(values)
+        moments = squares.sum(axis=1), np.vecdot(squares, values), np.vecdot(squares, squares)
+        sums += [squares @ spread[block], *moments]
+    inflation, second, third, fourth = sums / rows + 1e-12
+    errors = components(model.residuals.T)
+    squares, responses = np.square(errors), len(errors)
+    skewness = third**2 / second**3 * np.square(np.vecdot(squares, errors) / rows).sum()
+    kurtosis = np.maximum(fourth / second**2 - 3, 0)
+    kurtosis *= max(np.mean(squares.sum(axis=0) ** 2) - responses * (responses + 2), 0)
+    return inflation, np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4

@@ -1,1 +1,0 @@
-"""How many columns to keep, when k is not given. Start at growth.py."""

@@ -1,115 +1,133 @@
-"""Takes out one part of the method at a time. Prints the table of docs/method.md."""
+"""Takes out one part of the search at a time. Prints the table of docs/method.md."""
 
+import argparse
+import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
-from functools import partial
+from contextlib import nullcontext
+from functools import cache, partial
+from pathlib import Path
 from unittest.mock import patch
 
+import field
 import numpy as np
-from minigate.selection.inputs import scaling
-from minigate.selection.inputs.problem import Problem
-from minigate.selection.racing import contest, finish, fixed
-from minigate.selection.scanning import evidence, scans
-from suites import parser_with_tables, planted_suites, print_table, real_suites
+import pandas as pd
+import real
+from suites import planted_suites, print_table, real_suites
 
 from minigate import GateSelector
-from minigate.estimators import gate_selector
-from minigate.selection import Plan
+from minigate.selection import Settings, selection
 
 
-def plan(**changes):
-    return patch.object(gate_selector, "Plan", partial(Plan, **changes))
+def settings(**changes):
+    return partial(patch.object, GateSelector, "_search_settings", lambda _: Settings(**changes))
 
 
-def do_nothing(_):
-    pass
+def stage(name):
+    return settings(stages=tuple(each for each in Settings.stages if each != name))
 
 
-def zero(*_):
-    return 0.0
-
-
-def nothing_found(problem, *_):
-    return np.full(problem.columns, -np.inf)
-
-
-def scan_opening_only():
-    """No gates at all: keep the k columns that the opening scans like best."""
-    return patch.object(fixed.FixedSearch, "run", do_nothing)
-
-
-@contextmanager
-def no_jitter():
-    with (
-        patch.object(contest, "_crowded_jitter", zero),
-        patch.object(Problem, "noise_share", zero),
-    ):
-        yield
+def nothing(*_, **__):
+    return None
 
 
 WITHOUT = {
-    "nothing (the default)": nullcontext,
-    "races, so scans only": scan_opening_only,
-    "the scan of shapes": lambda: patch.object(scans, "shapes", nothing_found),
-    "both scans of products": lambda: plan(quick_work=0, deep_work=0),
-    "challengers": lambda: plan(rounds=0),
-    "digging": lambda: patch.multiple(fixed.FixedSearch, dig=do_nothing, glance=do_nothing),
-    "the deep heat": lambda: plan(deep_heat=Plan.linear_heat),
-    "the linear heat": lambda: plan(linear_heat=Plan.broad_heat),
-    "the route for crowded tables": lambda: patch.object(
-        evidence.Evidence, "is_crowded", lambda self, k: False
-    ),
-    "jitter": lambda: no_jitter,
-    "curves in finals": lambda: plan(final=replace(Plan.final, curves=0)),
-    "head starts": lambda: patch.object(evidence, "_HEAD_START", 0.0),
-    "thinning of copies": lambda: patch.object(
-        evidence.Evidence, "thin_copies", lambda self, problem, pool, k: pool
-    ),
-    "proof by stakes": lambda: patch.object(finish.Finish, "indispensable", np.arange(0)),
-    "normal scores": lambda: patch.multiple(scaling, _LONG_TAIL=np.inf, _TRUE_TO_RANKS=-1),
-    "stopping early": lambda: patch.object(fixed.FixedSearch, "settled", False),
+    "nothing": nullcontext,
+    **{f"stage `{name}`": stage(name) for name in Settings.stages[1:-1]},
+    "moving gates": settings(gate_travel=0),
+    "the head start": settings(head_start=0),
+    "jitter": settings(jitter=0, least_jitter=0),
+    "linear races": settings(rows_per_winner=0),
+    "curves": settings(curves=2),
+    "logistic regression": settings(events_per_term=np.inf),
+    "the boost": settings(boost=1, boosted_rows=Settings.product_rows),
+    "the rule for near copies": settings(copy_gain=0),
+    "swaps": settings(swaps=0),
+    "held-out rows": partial(patch.multiple, selection, best_k=nothing, best_size=nothing),
 }
 
 
-def run(options, part):
-    """Each problem's mean score and steps."""
-    planted, real = planted_suites(), real_suites(options.tables)
-    del planted["unseen planted"]
-    suites = [(cases, options.seeds) for cases in planted.values()]
-    suites.append((real["six real"], options.splits))
-    results = {}
-    with WITHOUT[part]():
-        for cases, repeats in suites:
-            for name, make in cases.items():
-                runs = []
-                for repeat in range(repeats):
-                    case = make(repeat)
-                    fitted = GateSelector(k=case.k, random_state=repeat).fit(case.X, case.y)
-                    runs.append((case.score(fitted.get_support(indices=True)), fitted.n_iter_))
-                results[name] = np.mean(runs, axis=0)
-    return results
+def problems(folder):
+    """A suite's name → whether k is given, its seeds, and each problem as a function of a seed."""
+    tiers = planted_suites()
+    del tiers["unseen planted"]
+    planted = {name: make for tier in tiers.values() for name, make in tier.items()}
+    six = real_suites(folder / "tables")["six real"]
+    everyday, grafted, genetics, short = (
+        {
+            name: make
+            for name, _, make in real.SUITES[suite].problems(folder)
+            if name[-5:] != "noise"
+        }
+        for suite in ("everyday_given", "grafted", "genetics", "short")
+    )
+    return {
+        "planted, k": (True, 1, planted),
+        "planted": (False, 1, planted),
+        "everyday, k": (True, 2, everyday),
+        "everyday": (False, 1, everyday),
+        "six real, k": (True, 2, six),
+        "grafted": (False, 2, grafted),
+        "genetics": (False, 1, dict(list(genetics.items())[::2])),
+        "short": (False, 20, short),
+    }
+
+
+def run(options, job):
+    """One problem without each part. Most parts change no pick, so each set is scored once."""
+    suite, name, seed = job
+    gives_k, _, makers = problems(options.data)[suite]
+    case, fits = makers[name](seed), []
+    is_real = isinstance(case, field.Split)
+    score = case.skill if is_real else case.f1 if isinstance(case, field.Known) else case.score
+    score_once = cache(lambda picks: score(np.array(picks, int)) if picks else 0.0)
+    k, task = case.k if gives_k else None, case.task if is_real else "auto"
+    for part in options.parts:
+        with WITHOUT[part]():
+            start = time.process_time()
+            picks = tuple(real.minigate(case.X, case.y, k, task, seed))
+        fits.append([part, suite, name, time.process_time() - start, score_once(picks)])
+    print(*job, file=sys.stderr)
+    return fits
+
+
+def report(fits):
+    scores = fits.pivot_table("score", "part", ["suite", "problem"], sort=False)
+    changes, seconds = scores - scores.iloc[0], fits.groupby("part").seconds.sum()
+    suites, rows = list(fits.suite.unique()), []
+    for at, (part, change) in enumerate(changes.iterrows()):
+        cells = [
+            f"{change[each].mean():+.3f}" if at else f"{scores.loc[part, each].mean():.3f}"
+            for each in suites
+        ]
+        cells = ["" if cell[1:] == "0.000" else cell.replace("-", "−") for cell in cells]
+        hurt = change[change < -0.1].index.get_level_values("problem").nunique()
+        rows.append([part, *cells, hurt or "", f"{seconds[part] / seconds[scores.index[0]]:.2f}"])
+    print_table(["without", *suites, "hurt", "time"], rows)
 
 
 def main():
-    parser = parser_with_tables(__doc__)
-    parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--splits", type=int, default=3)
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--data", type=Path, required=True, help="holds everyday/, genetics/ and tables/")
+    add("--parts", nargs="+", choices=WITHOUT, default=list(WITHOUT), help="the first is the base")
+    add("--suites", nargs="+", help="the table's columns; by default all")
+    add("--first-seed", type=int, default=20)
+    add("--log", type=Path, help="write each fit to this CSV file")
     options = parser.parse_args()
-    with ProcessPoolExecutor() as pool:  # Nothing is timed here, so the cores can be shared.
-        runs = dict(zip(WITHOUT, pool.map(partial(run, options), WITHOUT), strict=True))
-
-    default, real, rows = next(iter(runs.values())), real_suites(options.tables)["six real"], []
-    for part, results in runs.items():
-        losses = {name: default[name][0] - score for name, (score, _) in results.items()}
-        worst = sorted((n for n in losses if losses[n] > 0.02), key=losses.get, reverse=True)[:3]
-        f1, steps = np.mean(
-            [result for name, result in results.items() if name not in real], axis=0
-        )
-        accuracy = np.mean([results[name][0] for name in real])
-        hurt = ", ".join(f"{name} −{losses[name]:.2f}" for name in worst)
-        rows.append([part, f"{f1:.3f}", f"{steps:.0f}", f"{accuracy:.3f}", hurt])
-    print_table(["without", "planted F1", "steps", "real accuracy", "largest losses"], rows)
+    jobs = [
+        (suite, name, options.first_seed + seed)
+        for suite, (_, seeds, makers) in problems(options.data).items()
+        if suite in (options.suites or [suite])
+        for name in makers
+        for seed in range(seeds)
+    ]
+    with ProcessPoolExecutor() as pool:
+        fits = [fit for each in pool.map(partial(run, options), jobs) for fit in each]
+    fits = pd.DataFrame(fits, columns=["part", "suite", "problem", "seconds", "score"])
+    if options.log:
+        fits.to_csv(options.log, index=False)
+    report(fits)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def prune(
         is_copy = (copies[free] @ is_present) & (live @ tests.gains() < settings.copy_gain)
         is_next, is_masked = is_copy | ~is_copy.any(), touched.sum(axis=1) > 1
         while len(free):  # Terms that overlap mask each other, so they are also tested as one.
-            weakest = np.where(is_next, adjusted / sizes, np.inf).argmin()
+            weakest = int(np.where(is_next, adjusted / sizes, np.inf).argmin())
             if not is_masked[weakest]:
                 break
             is_masked[weakest], own = False, touched[weakest]
@@ -74,6 +74,8 @@ def prune(
                 best_score = score
             if lowest > enough:
                 return best
+        if lowest > threshold and not is_copy.any():  # Only k is in the way, so gains decide.
+            weakest = _least_gain(tests, touched, sizes, touched @ tests.gains())
         dropped |= dict.fromkeys(columns[free[leaving[weakest]]].tolist(), float(adjusted[weakest]))
         for at in np.flatnonzero(touched[weakest]).tolist():
             lost += tests.evidence()[at]
@@ -86,20 +88,25 @@ def _leaving(uses: Array, evidence: Array, least: float) -> Array:
     return np.asarray((uses @ uses.T > 0) & (apart < least) | np.eye(len(uses), dtype=bool))
 
 
+def _least_gain(tests: Tests, sets: Array, sizes: Array, gains: Array) -> int:
+    """The set of terms that explains the least for its size.
+
+    `gains` holds guesses that are seldom too high, so only the least are worked out, in place.
+    """
+    is_exact = np.zeros(len(sets), bool)
+    while not is_exact[at := int(np.argmin(gains / sizes))]:
+        gains[at], is_exact[at] = tests.joint_gain(sets[at]), True
+    return at
+
+
 def by_importance(problem: Problem, model: Model, settings: Settings) -> Array:
     """The model's columns, so that each explains the least beside those before it."""
-    tests, uses = (
-        Tests(problem, model, model.terms, settings),
-        incidence(model.columns, model.terms),
-    )
-    gains, order = np.zeros(len(uses)), list[int]()
-    while len(order) < len(uses):
-        # A gain seldom falls when another column leaves, so only the least is worked out again.
-        at = int(gains.argmin())
-        gains[at] = tests.joint_gain(uses[at])
-        if at == gains.argmin():
-            for term in np.flatnonzero(uses[at] & tests.is_in).tolist():
-                tests.drop(term)
-            gains[at] = np.inf
-            order.append(at)
+    tests = Tests(problem, model, model.terms, settings)
+    uses = incidence(model.columns, model.terms)
+    gains, order = np.zeros(len(uses)), []
+    for _ in uses:
+        order.append(_least_gain(tests, uses, np.ones(len(uses)), gains))
+        for term in np.flatnonzero(uses[order[-1]] & tests.is_in).tolist():
+            tests.drop(term)
+        gains[order[-1]] = np.inf
     return np.asarray(model.columns[order[::-1]])

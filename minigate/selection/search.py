@@ -54,7 +54,12 @@ def add_and_prune(state: State, nominees: list[Term], context: Context) -> State
     pruned = prune(problem, model, terms, context.keep, most, settings)
     if pruned.terms != model.terms:
         model = fit(problem, pruned.terms, settings)
-    return replace(state, model=model, pruned=pruned)
+    before, state = state.model, replace(state, model=model, pruned=pruned)
+    is_worse = model.unexplained > before.unexplained * (1 + settings.least_swap)
+    # In a logistic model, a term that separates the classes looks weak until it has left.
+    if is_worse and before.variances is not None and len(model.columns) < most:
+        return add_and_prune(state, [t for t in before.terms if t not in model.terms], context)
+    return state
 
 
 def _record(stage: str, before: State, after: State, context: Context) -> Round:

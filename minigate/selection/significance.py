@@ -17,7 +17,7 @@ from .settings import Settings
 from .terms import Design, Term
 
 
-def log_p(chi_square: Array, freedom: float | Array) -> Array:
+def log_p(chi_square: Array | float, freedom: float | Array) -> Array:
     """−ln p, from Chernoff's bound on the tail of chi-square with its leading correction.
 
     Unlike p itself, this neither underflows nor costs more than a screen.

@@ -70,7 +70,7 @@ def test_madelon(benchmark_tables):
 
 
 @pytest.mark.parametrize(("name", "floor"), [("Isolet", 0.88), ("warpPIE10P", 0.93)])
-def test_crowded_tables(benchmark_tables, name, floor):
+def test_tables_with_dense_signal(benchmark_tables, name, floor):
     split = problems.load(name, 5, benchmark_tables)
     selector = GateSelector(k=problems.REAL[name], random_state=0).fit(split.X_train, split.y_train)
     assert split.accuracy(selector.get_support(indices=True)) > floor
@@ -89,8 +89,9 @@ def test_exact_copies_and_an_exact_fit_push_out_nothing(copies):
     assert list(kept[1:]) == [50, 60]
 
 
-def test_a_strong_triple_is_found_in_a_crowded_table():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_strong_triple_is_found_beside_dense_signal(seed):
+    rng = np.random.default_rng(seed)
     X, common = rng.normal(size=(1500, 130)), rng.normal(size=(1500, 1))
     X[:, :30] += common
     y = common[:, 0] + 2 * np.sign(X[:, 100:103].prod(axis=1))
@@ -104,14 +105,16 @@ class Frozen(StochasticGate):
         return constant(super().sample(noise).data) + 0 * self.parameter
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_only_moving_gates_find_slopes_that_hide_each_other(seed):
-    table = problems.plant(PLANTED["wide_linear_hard"], 500 + seed)
+def test_only_moving_gates_find_slopes_that_hide_each_other():
+    tables = [problems.plant(PLANTED["wide_linear_hard"], seed) for seed in range(500, 504)]
     moving, frozen = (
-        table.f1(GateSelector(k=10, gate=gate, random_state=0).fit(table.X, table.y).best_first())
-        for gate in ("stg", Frozen)
+        [
+            t.f1(GateSelector(k=10, gate=g, random_state=0).fit(t.X, t.y).best_first())
+            for t in tables
+        ]
+        for g in ("stg", Frozen)
     )
-    assert (moving, frozen < 0.8) == (1, True)
+    assert (min(moving), np.mean(frozen) < 0.8) == (1, True)
 
 
 @pytest.mark.parametrize("gate", [*GATES, Frozen])

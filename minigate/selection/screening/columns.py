@@ -74,7 +74,9 @@ def shapes(problem: Problem, residuals: Array, count: int) -> tuple[Array, list[
         )
 
     best = scores.max(axis=0)
-    return best, [term(at) for at in np.argsort(-best)[:count].tolist() if best[at] > 2]
+    first = np.argsort(-best)[:count]
+    is_curved = np.count_nonzero(problem.counts[first], axis=1) > 2
+    return best, [term(at) for at in first[is_curved & (best[first] > 2)].tolist()]
 
 
 @cache

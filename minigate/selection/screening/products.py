@@ -44,7 +44,8 @@ class Factors:
         count, leading = len(self.owner), int(self.has[:lead].sum())
         sets = math.comb(count, order) - math.comb(count - leading, order)
         drawn, weights = _sample(residual, max(rows, int(work / max(sets, 1))))
-        found = _largest(self.values(drawn), self.owner, leading, weights, order, work)
+        tries = work / min(rows, len(residual))
+        found = _largest(self.values(drawn), self.owner, leading, weights, order, tries)
         if not len(found):
             return []
         owners, places = np.unique(self.owner[found], return_inverse=True)
@@ -95,9 +96,9 @@ def _sample(residual: Array, rows: int) -> tuple[Array | slice, Array]:
 
 
 def _largest(
-    values: Array, owner: Array, leading: int, weights: Array, order: int, work: float
+    values: Array, owner: Array, leading: int, weights: Array, order: int, tries: float
 ) -> Array:
-    """The sets of factors with the largest |Σ weight·product|.
+    """The sets of factors with the largest |Σ weight·product|, among the first `tries`.
 
     A set is a head and a tail of later columns, so one matrix product joins many of each.
     """
@@ -108,7 +109,7 @@ def _largest(
     found, sizes = [np.empty((0, order), np.intp)], [np.empty(0)]
     for top in range(0, len(heads), _TILE):
         tile, start = heads[top : top + _TILE], starts[top : top + _TILE]
-        if work <= 0 or start[0] == len(tails):
+        if tries <= 0 or start[0] == len(tails):
             break
         left = values[tile[:, 0]] * weights
         for factor in tile.T[1:]:
@@ -119,7 +120,7 @@ def _largest(
         best = sums.argmax(axis=1)
         found.append(np.hstack([tile, tails[start[0] + best]]))
         sizes.append(sums[np.arange(len(tile)), best])
-        work -= sums.size * len(weights)
+        tries -= sums.size
     size = np.concatenate(sizes)
     return np.concatenate(found)[np.argsort(-size)[: min(_RECHECKED, np.count_nonzero(size))]]
 

@@ -17,10 +17,11 @@ from sklearn.model_selection import KFold
 
 import minigate as mg
 from minigate.estimators.base import Estimator
-from minigate.estimators.saving import archive, schema
+from minigate.estimators.saving import FORMAT, archive, schema
 from minigate.estimators.saving.migration import from_format_1
 
 FIXTURES = Path(__file__).parent / "format_1"
+FORMATS = range(1, FORMAT + 1)
 GATES = {"effort": 0.3, "random_state": 0}
 MODELS = {
     "gates": mg.GateSelector(keep=["member"], feature_groups=[("size", "seen")], **GATES),
@@ -44,6 +45,15 @@ def data_for(name, mixed):
     return X, y if name == "classifier" else mixed.y
 
 
+def plain_round(each):
+    """By the fields that the manual names, so that neither printing nor a new field changes it."""
+    changes = {
+        way: [[one.name, one.position, one.evidence, one.log_p] for one in getattr(each, way)]
+        for way in ("added", "removed")
+    }
+    return {"stage": each.stage, "kept": each.kept, "unexplained": each.unexplained} | changes
+
+
 def answers(model, X):
     """All that a user can ask of it, as JSON holds it."""
     found = {name: getattr(model, name) for name in dir(model) if name[0] != "_" == name[-1]}
@@ -55,7 +65,7 @@ def answers(model, X):
     found |= (
         {"summary": [each.matters for each in model.summary()]} if hasattr(model, "summary") else {}
     )
-    found |= {"trace_": repr(found["trace_"])} if "trace_" in found else {}
+    found |= {"trace_": [*map(plain_round, model.trace_)]} if "trace_" in found else {}
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
@@ -73,10 +83,13 @@ def test_a_model_comes_back_whole(mixed, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_file_of_format_1_still_opens(mixed, name):
+@pytest.mark.parametrize("number", FORMATS)
+def test_a_file_of_every_format_still_opens(mixed, number, name):
     """Never write these files again. A new format gets a folder of its own."""
-    found = answers(mg.load(FIXTURES / f"{name}.npz"), data_for(name, mixed)[0])
-    for key, expected in json.loads((FIXTURES / "answers.json").read_text())[name].items():
+    folder = FIXTURES.with_name(f"format_{number}")
+    assert tree_of(folder / f"{name}.npz")["format"] == number
+    found = answers(mg.load(folder / f"{name}.npz"), data_for(name, mixed)[0])
+    for key, expected in json.loads((folder / "answers.json").read_text())[name].items():
         if np.asarray(expected).dtype.kind == "f":
             assert_allclose(found[key], expected, rtol=1e-4, atol=1e-6)
         else:

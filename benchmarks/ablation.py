@@ -40,7 +40,7 @@ WITHOUT = {
     "linear races": settings(rows_per_winner=0),
     "curves": settings(curves=2),
     "logistic regression": settings(events_per_term=np.inf),
-    "the boost": settings(boost=1, boosted_rows=Settings.product_rows),
+    "the boost": settings(boost=1),
     "the rule for near copies": settings(copy_gain=0),
     "swaps": settings(swaps=0),
     "held-out rows": partial(patch.multiple, selection, best_k=nothing, best_size=nothing),

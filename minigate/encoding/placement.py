@@ -1,4 +1,4 @@
-"""One number for each category, date or gap, so that a column needs one gate and one scan.
+"""One number for each category, date or gap, so that a column needs one gate and one screen.
 
 Where a column plainly tells about the target, its levels or gaps are placed by that target.
 Otherwise they are placed without it, so that noise gains nothing from being encoded.
@@ -44,7 +44,7 @@ def calendar(days: Array, part: str) -> Array:
 def placed(X: Array, kinds: Array, parts: Array, tests: int) -> tuple[Array, dict[int, Place]]:
     """X as finite numbers, and how each column that needed it was placed.
 
-    `parts` are the target's `directions`. X is some of `tests` columns, with its rows shuffled.
+    `parts` are the target's `components`. X is some of `tests` columns, with its rows shuffled.
     """
     has_gaps = np.isnan(X).any(axis=0) if X.dtype.kind == "f" else np.zeros(len(kinds), bool)
     if not (kinds.any() or has_gaps.any()):

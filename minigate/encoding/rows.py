@@ -1,4 +1,4 @@
-"""Which rows a network or a scan gets, and how much each of them counts."""
+"""Which rows a network or a screen gets, and how much each of them counts."""
 
 from typing import Any
 

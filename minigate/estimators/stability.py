@@ -26,7 +26,7 @@ _ROWS_FOR_COPIES = 2000
 
 
 class _Lenient(GateSelector):
-    """Brisk and easily convinced, since the votes make up for its misses and do the proving."""
+    """Fast, and with a loose level, since the frequencies make up for its errors."""
 
     def _search_settings(self) -> Settings:
         stages = "columns", "pairs", "products", "substitutes", "race"
@@ -78,7 +78,7 @@ class StabilitySelector(Selector, Parallel):
         inner.keep = np.union1d(inner.keep, keep)
         cuts = [resampler.deal(2, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
-        if self.selector is None and rows > 2 * _ROWS_IN_A_HALF:  # The voter would use no more.
+        if self.selector is None and rows > 2 * _ROWS_IN_A_HALF:  # The default would use no more.
             strata = job.target.values.reshape(rows, -1)[:, -1]
             halves = [half[sample_rows(strata[half], _ROWS_IN_A_HALF, rng)] for half in halves]
         with self._workers() as workers, workers.sharing(resampler) as runner:

@@ -97,7 +97,7 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     t = gains.mean() / (_error(gains) + 1e-12)
     if hint + np.sign(t) * log_p(t**2, 1) < needed or large.mean() > 1 - settings.size_price:
         return Choice(known, rankings[0], float(loss[0].mean()), sum(steps))
-    # Keeping too few costs more than keeping too many, so a size far from half must prove itself.
+    # Keeping too few costs more than keeping too many, so sizes are held against half.
     excess = loss - loss[np.abs(sizes - problem.columns / 2).argmin()]
     best = (excess.mean(axis=1) + _error(excess) + settings.size_price * sizes / most).argmin()
     points = np.zeros(problem.columns)

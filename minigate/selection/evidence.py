@@ -27,6 +27,7 @@ from .subsets import MASKS, folds, train
 from .terms import Term, incidence, slopes_of
 
 Role: TypeAlias = Literal["alone", "together", "crowd", "noise"]
+Partners: TypeAlias = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,15 @@ class Evidence:
     """It holds the kept columns' rows, so that a fit need not wait for the subset model."""
 
     def __init__(
-        self, problem: Problem, kept: Array, settings: Settings, significant: Array, is_dense: bool
+        self,
+        problem: Problem,
+        kept: Array,
+        settings: Settings,
+        significant: Array,
+        is_dense: bool,
+        faint: Partners,
     ):
-        """`kept` and `significant` are positions in X."""
+        """`kept` and `significant` are positions in X. The `faint` showed on all rows only."""
         columns = problem.find(kept)
         is_copy = problem.copies(columns, slice(None))
         is_copy[:, columns] = False
@@ -54,6 +61,7 @@ class Evidence:
         self._problem, self._settings = problem.take(columns[: settings.examined]), settings
         self._kept, self._significant = kept.tolist(), set(significant.tolist())
         self._otherwise: Role = "crowd" if is_dense else "noise"
+        self._faint = faint
 
     def findings(self) -> list[Finding]:
         """In the order of the ranking."""
@@ -62,7 +70,7 @@ class Evidence:
         if problem.columns:
             positions = problem.positions.tolist()
             drops = dict(zip(positions, _drops(problem, settings).tolist(), strict=True))
-            roles = dict(zip(positions, _partners(problem, settings), strict=True))
+            roles = dict(zip(positions, _partners(problem, settings), strict=True)) | self._faint
 
         def finding(position: int) -> Finding:
             is_searched, partners = position in self._stand_ins, roles.get(position)
@@ -79,7 +87,7 @@ def evidence_on(data: Data, kept: Array) -> Evidence:
     """For columns that some other method has kept."""
     settings = Settings()
     problem = prepare(data, settings.max_rows, np.random.default_rng(0), kept)
-    return Evidence(problem, kept, settings, kept[:0], is_dense=False)
+    return Evidence(problem, kept, settings, kept[:0], is_dense=False, faint={})
 
 
 def interactions(problem: Problem) -> list[tuple[int, int]]:
@@ -93,6 +101,17 @@ def interactions(problem: Problem) -> list[tuple[int, int]]:
             strength[one, other] = strength.get((one, other), 0) + each
     best_first = sorted(strength, key=lambda pair: -strength[pair])
     return [pair for pair in best_first if strength[pair] > settings.threshold(problem.rows)]
+
+
+def partners_in(state: State, context: Context, positions: Array) -> Partners:
+    """For these columns, the other factors of their strongest term in the working model."""
+    problem, terms, found = state.problem, state.model.terms, {}
+    gains = Tests(problem, state.model, terms, context.settings).gains()
+    gains[[term.kind == "product" for term in terms]] *= context.settings.alone_share
+    for at in np.argsort(gains).tolist():
+        factors = problem.positions[list(terms[at].columns)].tolist()
+        found |= {one: tuple(other for other in factors if other != one) for one in factors}
+    return {at: found[at] for at in positions.tolist()}
 
 
 def _searched(problem: Problem, keep: Array, settings: Settings) -> State:

@@ -3,6 +3,7 @@
 It is what the tests of significance condition on. It never predicts for the user.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,6 +45,13 @@ class Regression:
         explained = whiten @ products[:count, count:]
         self.inverse, self.coefficients = whiten.T @ whiten, whiten.T @ explained
         self.errors = products[count:, count:] - explained.T @ explained
+
+    def scaled(self) -> Iterator[tuple[slice, Array]]:
+        """The design's blocks, with each term at mean 0 and variance 1."""
+        count = len(self.inverse)
+        means = self.means[:count, None].astype(np.float32)
+        scales = (self.design.problem.rows**0.5 / self.lengths[:count, None]).astype(np.float32)
+        return ((rows, (values - means) * scales) for rows, values in self.design)
 
     def fitted(self) -> Array:
         count = len(self.inverse)
@@ -100,7 +108,20 @@ def fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
         damped = np.maximum(variances, settings.least_weight * y.var())
         responses, weights = logits + (y - chances) / damped, problem.weights * damped
         regression = Regression(design, responses, weights)
-        logits = regression.fitted()
+        logits = _shortened(logits, regression.fitted() - logits, y, problem.weights)
     variances = problem.weights * np.maximum(variances, settings.least_variance * y.var()) / damped
     left = min(float(np.mean((y - expit(logits)) ** 2) / y.var()), 1)
-    return Model(regression, responses, weights, logits, left, variances)
+    return Model(regression, responses, weights, regression.fitted(), left, variances)
+
+
+def _shortened(logits: Array, step: Array, y: Array, weights: Array) -> Array:
+    """Newton's step, halved while that helps. With a rare class, a whole one overshoots."""
+
+    def loss(logits: Array) -> float:
+        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        return float((softplus - y * logits)[0] @ weights)
+
+    whole = loss(logits + step)
+    while (half := loss(logits + step / 2)) < whole:
+        step, whole = step / 2, half
+    return np.asarray(logits + step)

@@ -52,11 +52,11 @@ def prune(
         is_present = uses @ tests.is_in > 0
         free = np.flatnonzero(is_present & is_free)
         live = uses[free] * tests.is_in
-        leaving = _leaving(live, evidence, math.log(problem.tested))
+        is_copy = (copies[free] @ is_present) & (live @ tests.gains() < settings.copy_gain)
+        leaving = _leaving(live, evidence, math.log(problem.tested), is_copy)
         touched, sizes = leaving @ live > 0, leaving.sum(axis=1)
         choices, groups = sizes * math.log(problem.tested) - gammaln(sizes + 1), np.sum(1 / sizes)
         adjusted = touched @ evidence - choices + settings.step_up * math.log(max(groups, 1))
-        is_copy = (copies[free] @ is_present) & (live @ tests.gains() < settings.copy_gain)
         is_next, is_masked = is_copy | ~is_copy.any(), touched.sum(axis=1) > 1
         while len(free):  # Terms that overlap mask each other, so they are also tested as one.
             weakest = int(np.where(is_next, adjusted / sizes, np.inf).argmin())
@@ -82,10 +82,14 @@ def prune(
             tests.drop(at)
 
 
-def _leaving(uses: Array, evidence: Array, least: float) -> Array:
-    """For each column, those that leave with it: itself, and partners with no evidence apart."""
+def _leaving(uses: Array, evidence: Array, least: float, is_copy: Array) -> Array:
+    """For each column, those that leave with it: itself, and partners with no evidence apart.
+
+    A near copy leaves alone, since its partners still have the other copy.
+    """
     apart = uses @ evidence - (uses * evidence) @ uses.T
-    return np.asarray((uses @ uses.T > 0) & (apart < least) | np.eye(len(uses), dtype=bool))
+    is_bound = (uses @ uses.T > 0) & (apart < least) & ~is_copy[:, None]
+    return np.asarray(is_bound | np.eye(len(uses), dtype=bool))
 
 
 def _least_gain(tests: Tests, sets: Array, sizes: Array, gains: Array) -> int:

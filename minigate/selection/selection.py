@@ -14,7 +14,7 @@ from minigate.work import Workers
 from .budget import GateKind
 from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
-from .evidence import Evidence
+from .evidence import Evidence, partners_in
 from .problem import Problem, encode, prepare, unique
 from .pruning import by_importance
 from .screening.tall import all_rows
@@ -61,18 +61,19 @@ def select(
         kept, others = positions[choice.kept], unique(positions[choice.others], others)
         kept = unique(significant, kept) if np.isin(significant, kept).all() else kept
         rounds, steps = (*rounds, _record(significant, kept, choice)), steps + choice.steps
-    is_dense = k is None and len(kept) > len(significant)
+    is_dense, faint = k is None and len(kept) > len(significant), {}
     is_sampled = len(data.y) > settings.max_rows and len(significant) < (room or problem.tested)
     if is_sampled and (tall := _on_all_rows(data, state, replace(context, k=room))):
-        fillers, significant = kept[~np.isin(kept, significant)], _by_importance(*tall)
-        kept = unique(significant, fillers)
+        before, significant = significant, _by_importance(*tall)
+        faint = partners_in(*tall, np.setdiff1d(significant, before))
+        kept = unique(significant, kept[~np.isin(kept, before)])
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
     kept, others = _with_regard_to_copies(problem, kept, others, context)
     ranking = unique(kept, others, np.arange(problem.tested))
     ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
     significant = np.setdiff1d(significant, constraints.keep)
-    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense)
+    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense, faint)
     return Selection(ranking, count, rounds, steps, evidence)
 
 

@@ -52,7 +52,7 @@ class Settings:
     glance: float = 0.3  # Multiplies the work once k is reached, as only a strong set would win.
     boost: float = 6.0  # Multiplies it while nothing is explained, as nothing else can help.
     product_rows: int = 1000  # Fewer rows would buy more products, and hide moderate ones.
-    boosted_rows: int = 300  # Enough for a pair that explains a third of the target.
+    pair_rows: int = 400  # The same, for all pairs: enough for one that explains a tenth.
 
     # Races.
     steps: int = 100  # For each halving of the columns.

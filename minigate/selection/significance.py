@@ -38,17 +38,12 @@ class Tests:
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
         self.rows, self.is_in = problem.rows, np.ones(len(terms), bool)
         self.is_noise_known = model.variances is not None
-        if model.variances is None:
-            self.errors = regression.errors + settings.noise_floor * np.eye(len(model.responses))
-            squares = np.square(model.responses - regression.fitted()) + settings.noise_floor
-            squares *= model.weights
-            variances = (squares / squares.mean(axis=1, keepdims=True)).mean(axis=0)
-        else:
+        if self.is_noise_known:
             self.errors = np.array([[problem.rows - len(terms)]]) / regression.lengths[-1] ** 2
-            variances = model.variances
-        self.inflation, self.jumps = _corrections(regression, model, variances)
-        # Less than the average would more often be luck than true.
-        self.inflation = np.maximum(self.inflation, np.average(variances, weights=model.weights))
+        else:
+            self.errors = regression.errors + settings.noise_floor * np.eye(len(model.responses))
+        self.inflation = _inflation(regression, model, settings.noise_floor)
+        self.jumps = _jumps(regression, model)
 
         self.freedom = np.array([term.freedom for term in terms])
         self.is_slope = np.array([term.kind == "slope" for term in terms], bool)
@@ -121,23 +116,47 @@ class Tests:
         self.is_in[term] = False
 
 
-def _corrections(regression: Regression, model: Model, variances: Array) -> tuple[Array, Array]:
-    """For each term: its sandwich variance over its plain one, and how far it is from normal.
+def _inflation(regression: Regression, model: Model, floor: float) -> Array:
+    """Each term's sandwich variance over its plain one.
 
-    The second is the size of the jumps of a Poisson sum with the score's skewness or kurtosis.
+    Less than the average would more often be luck than true, so that is the least.
     """
-    count, rows = len(regression.inverse), len(variances)
-    sums, spread = np.zeros((4, count)), (model.weights * variances).astype(np.float32)
-    means, units = regression.means[:count, None], regression.lengths[:count, None] / rows**0.5
-    for block, values in regression.design:
-        values = (values - means.astype(np.float32)) / units.astype(np.float32)
+    weights, rows = model.weights, len(model.weights)
+    if model.variances is not None:
+        spread = (weights * model.variances).astype(np.float32) / rows
+        found = sum(np.square(values) @ spread[block] for block, values in regression.scaled())
+        return np.asarray(np.maximum(found, np.average(model.variances, weights=weights)))
+    errors, slopes = model.responses - regression.fitted(), regression.coefficients
+    squares, twice = np.square(errors) + floor, np.square(weights) / rows
+    fitted, change = np.zeros((2, *slopes.shape))
+    for block, values in regression.scaled():
+        leverage = np.square(values) * twice[block]
+        fitted += leverage @ squares[:, block].T
+        leverage *= values
+        change += 2 * slopes * (leverage @ errors[:, block].T)
+        change += slopes**2 * np.vecdot(leverage, values)[:, None]
+    # With no effect, the errors with and without the term agree. With one, either can mislead:
+    # those without it hold the effect, and those with it hold its misfit in the tails.
+    plain = squares @ weights / rows
+    both = fitted / plain, (fitted + change) / (plain + slopes**2)
+    return np.asarray(
+        np.maximum(np.mean(both, axis=2).min(axis=0), np.mean(squares @ twice / plain))
+    )
+
+
+def _jumps(regression: Regression, model: Model) -> Array:
+    """How far each term's score is from normal.
+
+    That is the size of the jumps of a Poisson sum with the score's skewness or kurtosis.
+    """
+    sums, rows = np.zeros((3, len(regression.inverse))), len(model.weights)
+    for _, values in regression.scaled():
         squares = np.square(values)
-        moments = squares.sum(axis=1), np.vecdot(squares, values), np.vecdot(squares, squares)
-        sums += [squares @ spread[block], *moments]
-    inflation, second, third, fourth = sums / rows + 1e-12
+        sums += squares.sum(axis=1), np.vecdot(squares, values), np.vecdot(squares, squares)
+    second, third, fourth = sums / rows + 1e-12
     errors = components(model.residuals.T)
     squares, responses = np.square(errors), len(errors)
     skewness = third**2 / second**3 * np.square(np.vecdot(squares, errors) / rows).sum()
     kurtosis = np.maximum(fourth / second**2 - 3, 0)
     kurtosis *= max(np.mean(squares.sum(axis=0) ** 2) - responses * (responses + 2), 0)
-    return inflation, np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4
+    return np.asarray(np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4)

@@ -53,8 +53,7 @@ def _pairs(state: State, context: Context) -> Nominated:
     size = int(math.sqrt(2 * settings.product_work * share / rows) / len(columns))
     size = min(size, settings.curves + 1, 1 + problem.rows // settings.rows_per_curve // 2)
     factors, work = Factors(problem, columns, np.maximum(sizes, size)), settings.pair_work * share
-    rows = rows if state.pruned.kept else settings.boosted_rows
-    found = [factors.best(each, 2, work, rows) for each in state.model.leading]
+    found = [factors.best(each, 2, work, settings.pair_rows) for each in state.model.leading]
     return state, _interleaved([each[: settings.nominees] for each in found])
 
 

@@ -27,7 +27,7 @@ def seeds(rng: np.random.Generator, count: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Progress:
-    """`total` is None when it cannot be known ahead, as for the races of a search."""
+    """`total` is None when it cannot be known ahead, as for the rounds of a search."""
 
     stage: str
     done: int

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import problems
 import pytest
+from invented import INVENTED
 
 from minigate import GateSelector, StabilitySelector
 from minigate.cli import main
@@ -97,6 +99,19 @@ def test_a_multiplexer_of_37_bits(seed):
     assert kept(X, X[np.arange(5000), 5 + X[:, :5] @ 2 ** np.arange(5)]) == set(range(37))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sign_of_a_product_of_four_columns(seed):
+    X, _ = normal(seed, 1000, 40)
+    assert kept(X, X[:, :4].prod(axis=1) > 0) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("name", ["fraud", "many_copies"])
+@pytest.mark.parametrize("seed", range(2000, 2003))
+def test_a_product_beside_a_rare_class_or_among_copies(name, seed):
+    table = problems.plant(INVENTED[name], seed)
+    assert table.f1(sorted(kept(table.X, table.y, k=4))) == 1
+
+
 def tall(seed, rows, columns):
     rng = np.random.default_rng(seed)
     return rng.standard_normal((rows, columns), np.float32), rng.standard_normal(rows)
@@ -120,7 +135,12 @@ def test_all_rows_show_faint_effects_of_every_kind(seed):
     faint = np.abs(X[:, 1]) / 0.6 + X[:, 2] * X[:, 3] + 2 * (level % 2) + 2 * is_missing
     X = pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical(level))
     X.loc[is_missing, "x4"] = np.nan
-    assert kept(X, X.x0 + 0.025 * faint + e, effort=0.2) == {0, 1, 2, 3, 4, 12}
+    summary = GateSelector(effort=0.2, random_state=0).fit(X, X.x0 + 0.025 * faint + e).summary()
+    assert {each.name: each.matters for each in summary} == {
+        **dict.fromkeys(["x0", "x1", "x4", "level"], "alone"),
+        "x2": "only with x3",
+        "x3": "only with x2",
+    }
     assert kept(X, e > 1, effort=0.2) == set()
 
 

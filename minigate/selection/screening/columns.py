@@ -111,7 +111,7 @@ def differences(problem: Problem, residuals: Array, columns: Array, settings: Se
 
 
 def dense_signal(problem: Problem, model: Model, work: float, rng: np.random.Generator) -> float:
-    """−ln p of the joint test that no column outside the model has a slope (Goeman 2006).
+    """−ln p of the joint test that no column outside the model has a slope (Goeman's global test).
 
     The sum of their squared scores is held against the same sum for shuffled residuals.
     """

@@ -62,7 +62,8 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
         left = 1 + settings.noise_floor - (cross * np.linalg.solve(gram, cross)).sum(axis=0)
         return float(problem.rows / 2 * np.log(np.maximum(left, RIDGE)).sum())
 
-    gains = {}
+    gains, price = {}, math.log(problem.tested) + settings.threshold(problem.rows)
+    price -= settings.step_up * math.log(len(free))
     for old in dict(pairs):
         others, stays = (
             [t for t in model.terms if old not in t.columns],
@@ -70,9 +71,7 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
         )
         for new in (new for each, new in pairs if each == old):
             # Making do with a column that is already in saves the price of one.
-            saved = (new in model.columns) * (
-                math.log(problem.tested) + settings.threshold(problem.rows)
-            )
+            saved = (new in model.columns) * price
             gains[old, new] = stays - misfit(others + trials[old, new]) + saved
     terms, touched = model.terms, set[int]()
     for old, new in sorted(gains, key=lambda pair: -gains[pair]):

@@ -105,7 +105,7 @@ def interactions(problem: Problem) -> list[tuple[int, int]]:
 
 def partners_in(state: State, context: Context, positions: Array) -> Partners:
     """For these columns, the other factors of their strongest term in the working model."""
-    problem, terms, found = state.problem, state.model.terms, {}
+    problem, terms, found = state.problem, state.model.terms, Partners()
     gains = Tests(problem, state.model, terms, context.settings).gains()
     gains[[term.kind == "product" for term in terms]] *= context.settings.alone_share
     for at in np.argsort(gains).tolist():

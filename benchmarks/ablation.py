@@ -42,7 +42,6 @@ WITHOUT = {
     "logistic regression": settings(events_per_term=np.inf),
     "the boost": settings(boost=1),
     "the rule for near copies": settings(copy_gain=0),
-    "swaps": settings(swaps=0),
     "held-out rows": partial(patch.multiple, selection, best_k=nothing, best_size=nothing),
 }
 

@@ -31,12 +31,17 @@ def choose_rows(
     else:  # Sorted first, so that the order in which they came does not matter.
         rows = np.lexsort([*y.reshape(len(y), -1).T, *cells(X, rows, slice(_SORTED_BY)).T[::-1]])
         weights = weights[rows]
-    if (originals := pasted_repeats(X, y, rows)) is not None:
-        first = np.unique(originals)
-        rows, weights = rows[first], np.bincount(originals, weights)[first]
-    rows, weights = _thinned(rows, weights, strata, rng)
+    rows, weights = _thinned(*without_repeats(X, y, rows, weights), strata, rng)
     shuffled = rng.permutation(len(rows))
     return rows[shuffled], weights[shuffled]
+
+
+def without_repeats(X: Array, y: Array, rows: Array, weights: Array) -> tuple[Array, Array]:
+    """These rows, with those that were pasted in again merged into the weights."""
+    if (originals := pasted_repeats(X, y, rows)) is None:
+        return rows, weights
+    first = np.unique(originals)
+    return rows[first], np.bincount(originals, weights)[first]
 
 
 def _thinned(

@@ -12,61 +12,41 @@ from minigate.nn.tasks import TWO_CLASSES
 from minigate.work import Runner, seeds
 
 from .gating import race
+from .model import fit
 from .problem import Problem, unique
 from .screening.columns import dense_signal
 from .settings import Settings
 from .significance import log_p
 from .state import Context, State, secure
-from .subsets import MASKS, SubsetModel, folds, train, training_weights
+from .subsets import MASKS, folds, train, training_weights
 
 Fold = tuple[slice, int]  # The rows that are held out, and a seed.
 
 
 @dataclass(frozen=True)
 class Choice:
-    kept: Array  # Best first.
-    others: Array  # Runners-up.
+    ranking: Array  # Best first.
+    size: int  # How many of those are kept.
     unexplained: float  # On held-out rows, if any were.
     steps: int = 0
     stage: str = "held-out rows"
 
 
 def best_k(state: State, context: Context, runner: Runner, k: int) -> Choice | None:
-    """The better of the race's k columns and the working model's, and then a few swaps."""
-    problem, settings, rng = state.problem, context.settings, context.rng
+    """The better of the race's k columns and the working model's."""
+    problem, settings = state.problem, context.settings
     if len(fixed := secure(state, context)) >= k:
         return None
     rankings = [unique(fixed, each, state.promise) for each in (state.raced, state.ranking)]
+    pool = unique(*(each[:k] for each in rankings))
     # Both sets were picked on all rows. Among few rows, that would flatter the model's most.
-    if k == problem.columns or settings.is_scarce(problem.rows, problem.columns, k):
-        return Choice(rankings[0][:k], rankings[0], state.model.unexplained, stage="race")
-    pool = unique(*(each[: k + settings.rivals] for each in rankings))
+    if len(pool) == k or settings.is_scarce(problem.rows, problem.columns, k):
+        return Choice(rankings[0], k, state.model.unexplained, stage="race")
     sets = np.array([np.isin(pool, each[:k]) for each in rankings])
-    # Train near both sets: on average, one column of the set is off and one other is on.
-    near = sets[rng.integers(2, size=MASKS)]
-    flips = np.minimum(2 * rng.random((MASKS, 1)) / np.where(near, k, len(pool) - k), 0.5)
-    task = partial(_trained, pool, near ^ (rng.random(near.shape) < flips), settings)
-    models = runner.map("folds", task, _seeded_folds(problem, context))
-
-    def loss(mask: Array, changes: list[tuple[int, ...]]) -> Array:
-        return np.hstack([model.losses(mask, changes) for model in models])
-
-    mask = min(sets, key=lambda each: loss(each, [()]).mean()).copy()
-    is_free, alike = ~np.isin(pool, fixed), problem.correlations(pool, pool)
-    for swaps_left in range(settings.swaps, -1, -1):
-        now, *changed = loss(mask, [(), *((at,) for at in range(len(pool)))])
-        order = np.argsort(np.mean(changed, axis=1), kind="stable")
-        inside, outside = order[(mask & is_free)[order]], order[~mask[order]]
-        # The least useful for the most useful, and each outsider for the column most like it.
-        swaps = {(a, b) for a in inside[: settings.rivals] for b in outside[: settings.rivals]}
-        tried = sorted(swaps | {(inside[alike[inside, b].argmax()], b) for b in outside})
-        gains = now - loss(mask, list(tried))
-        assured = gains.mean(axis=1) - settings.clear_gain * _error(gains)
-        if not swaps_left or assured.max() <= 0:
-            break
-        mask[list(tried[assured.argmax()])] ^= True
-    steps = sum(model.steps for model in models)
-    return Choice(unique(fixed, pool[inside[::-1]]), pool[outside], float(now.mean()), steps)
+    task = partial(_by_set, pool, sets, settings)
+    by_fold, steps = zip(*runner.map("folds", task, _seeded_folds(problem, context)), strict=True)
+    loss = np.hstack(by_fold).mean(axis=1)
+    return Choice(rankings[loss.argmin()], k, float(loss.min()), sum(steps))
 
 
 def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
@@ -79,13 +59,18 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     peak = np.abs(problem.responses[0]).max() if problem.task is TWO_CLASSES else 0
     rows = problem.rows / max(peak**2 / 4, 1)
     known, needed = model.columns, settings.dense_evidence + (settings.dense_rows / rows) ** 2
-    if len(known) == problem.columns or model.unexplained < settings.size_price:
+    if len(known) == problem.columns or model.unexplained < settings.dense_gain:
         return None
-    hint = dense_signal(problem, model, settings.product_work, context.rng)
+    base = model
+    if 0 < sum(state.pruned.kept.values()) < settings.certain:  # They may be its luckiest columns.
+        base = fit(
+            problem, [t for t in model.terms if set(t.columns) <= set(context.keep)], settings
+        )
+    hint = dense_signal(problem, base, known, settings.product_work, context.rng)
     # Held-out rows flatter columns that they helped to screen, so the test must then stand alone.
     if hint < (2 * needed if problem.is_screened else needed - settings.dense_evidence / 2):
         return None
-    most = min(problem.columns, max(settings.inputs, 2 * len(known)))
+    most = min(problem.columns, max(settings.dense_columns, 2 * len(known)))
     sizes = np.geomspace(max(len(known), 1), most, 7).round()
     sizes = np.unique(np.append(len(known), sizes).astype(np.intp))
     task = partial(_by_size, known, components(model.fitted.T).T, sizes, context)
@@ -95,8 +80,8 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     large = loss[len(sizes) // 2 :].mean(axis=0)
     gains = loss[0] - large
     t = gains.mean() / (_error(gains) + 1e-12)
-    if hint + np.sign(t) * log_p(t**2, 1) < needed or large.mean() > 1 - settings.size_price:
-        return Choice(known, rankings[0], float(loss[0].mean()), sum(steps))
+    if hint + np.sign(t) * log_p(t**2, 1) < needed or large.mean() > 1 - settings.dense_gain:
+        return Choice(unique(known, rankings[0]), len(known), float(loss[0].mean()), sum(steps))
     # Keeping too few costs more than keeping too many, so sizes are held against half.
     excess = loss - loss[np.abs(sizes - problem.columns / 2).argmin()]
     best = (excess.mean(axis=1) + _error(excess) + settings.size_price * sizes / most).argmin()
@@ -104,7 +89,7 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     for ranking in rankings:  # Reciprocal rank fusion.
         points[ranking] += 1 / (10 + np.arange(len(ranking)))
     ranking = unique(known, np.argsort(-points, kind="stable")[: np.count_nonzero(points)])
-    return Choice(ranking[: sizes[best]], ranking, float(loss[best].mean()), sum(steps))
+    return Choice(ranking, int(sizes[best]), float(loss[best].mean()), sum(steps))
 
 
 def _error(gains: Array) -> Array:
@@ -117,10 +102,14 @@ def _seeded_folds(problem: Problem, context: Context) -> list[Fold]:
     return list(zip(held, seeds(context.rng, len(held)), strict=True))
 
 
-def _trained(
-    pool: Array, masks: Array, settings: Settings, problem: Problem, fold: Fold
-) -> SubsetModel:
-    return train(problem, pool, masks, fold[0], settings, np.random.default_rng(fold[1]))
+def _by_set(
+    pool: Array, sets: Array, settings: Settings, problem: Problem, fold: Fold
+) -> tuple[Array, int]:
+    """One fold's held-out losses for each set, and the steps."""
+    rng = np.random.default_rng(fold[1])
+    masks = sets[rng.integers(len(sets), size=MASKS)]
+    model = train(problem, pool, masks, fold[0], settings, rng)
+    return np.vstack([model.losses(mask) for mask in sets]), model.steps
 
 
 def _by_size(

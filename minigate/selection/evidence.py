@@ -48,20 +48,18 @@ class Evidence:
         problem: Problem,
         kept: Array,
         settings: Settings,
-        significant: Array,
+        significant: Partners,
         is_dense: bool,
-        faint: Partners,
     ):
-        """`kept` and `significant` are positions in X. The `faint` showed on all rows only."""
+        """`kept` are positions in X. `significant` is what the search knew, from all it saw."""
         columns = problem.find(kept)
         is_copy = problem.copies(columns, slice(None))
         is_copy[:, columns] = False
         copies = (tuple(problem.positions[row].tolist()) for row in is_copy)
         self._stand_ins = dict(zip(problem.positions[columns].tolist(), copies, strict=True))
         self._problem, self._settings = problem.take(columns[: settings.examined]), settings
-        self._kept, self._significant = kept.tolist(), set(significant.tolist())
+        self._kept, self._significant = kept.tolist(), significant
         self._otherwise: Role = "crowd" if is_dense else "noise"
-        self._faint = faint
 
     def findings(self) -> list[Finding]:
         """In the order of the ranking."""
@@ -70,13 +68,16 @@ class Evidence:
         if problem.columns:
             positions = problem.positions.tolist()
             drops = dict(zip(positions, _drops(problem, settings).tolist(), strict=True))
-            roles = dict(zip(positions, _partners(problem, settings), strict=True)) | self._faint
+            roles = dict(zip(positions, _roles(problem, settings), strict=True))
 
         def finding(position: int) -> Finding:
-            is_searched, partners = position in self._stand_ins, roles.get(position)
+            is_searched, partners = position in self._stand_ins, self._significant.get(position)
             role = self._otherwise if is_searched else "noise"
-            if partners is not None or position in self._significant:
+            if found := roles.get(position):
+                role, partners = found
+            elif partners is not None:  # Only rows or columns that are not here showed it.
                 role = "together" if partners else "alone"
+                partners = tuple(at for at in partners if at in self._stand_ins)
             drop = drops.get(position, math.nan if is_searched else 0.0)
             return Finding(drop, role, partners or (), self._stand_ins.get(position, ()))
 
@@ -87,7 +88,7 @@ def evidence_on(data: Data, kept: Array) -> Evidence:
     """For columns that some other method has kept."""
     settings = Settings()
     problem = prepare(data, settings.max_rows, np.random.default_rng(0), kept)
-    return Evidence(problem, kept, settings, kept[:0], is_dense=False, faint={})
+    return Evidence(problem, kept, settings, {}, is_dense=False)
 
 
 def interactions(problem: Problem) -> list[tuple[int, int]]:
@@ -103,19 +104,19 @@ def interactions(problem: Problem) -> list[tuple[int, int]]:
     return [pair for pair in best_first if strength[pair] > settings.threshold(problem.rows)]
 
 
-def partners_in(state: State, context: Context, positions: Array) -> Partners:
-    """For these columns, the other factors of their strongest term in the working model."""
+def partners_in(state: State, context: Context) -> Partners:
+    """For each significant column, the other factors of its strongest term."""
     problem, terms, found = state.problem, state.model.terms, Partners()
     gains = Tests(problem, state.model, terms, context.settings).gains()
     gains[[term.kind == "product" for term in terms]] *= context.settings.alone_share
     for at in np.argsort(gains).tolist():
         factors = problem.positions[list(terms[at].columns)].tolist()
         found |= {one: tuple(other for other in factors if other != one) for one in factors}
-    return {at: found[at] for at in positions.tolist()}
+    return {at: found[at] for at in problem.positions[list(state.pruned.kept)].tolist()}
 
 
 def _searched(problem: Problem, keep: Array, settings: Settings) -> State:
-    settings = replace(settings, stages=settings.stages[: settings.stages.index("spread")])
+    settings = replace(settings, stages=settings.examining)
     context = Context(None, keep, GateKind(StochasticGate), settings, np.random.default_rng(0))
     return search(start(problem, slopes_of(keep), settings), context)
 
@@ -132,9 +133,10 @@ def _drops(problem: Problem, settings: Settings) -> Array:
     return np.asarray((loss[1:] - loss[0]).mean(axis=1))
 
 
-def _partners(problem: Problem, settings: Settings) -> list[tuple[int, ...] | None]:
-    """For each column, the others that it needs. None if it is not significant, even alone."""
-    threshold, found = settings.threshold(problem.rows), list[tuple[int, ...] | None]()
+def _roles(problem: Problem, settings: Settings) -> list[tuple[Role, tuple[int, ...]] | None]:
+    """Each column's role, and the others that it needs. None if not significant, even alone."""
+    threshold = settings.threshold(problem.rows)
+    found: list[tuple[Role, tuple[int, ...]] | None] = []
     model, null = _searched(problem, np.arange(0), settings).model, fit(problem, [], settings)
     tests = Tests(problem, model, model.terms, settings)
     uses = incidence(np.arange(problem.columns), model.terms)
@@ -143,21 +145,23 @@ def _partners(problem: Problem, settings: Settings) -> list[tuple[int, ...] | No
     for column, own in enumerate(uses):
         evidence, gain = _alone(problem.take(np.array([column])), null, settings)
         if not own.any():  # It adds nothing to the others, but may say the same as they do.
-            found.append(() if evidence - math.log(problem.tested) > threshold else None)
+            is_significant = evidence - math.log(problem.tested) > threshold
+            found.append(("alone", ()) if is_significant else None)
             continue
         little = settings.alone_share * tests.joint_gain(own)
-        if evidence > threshold and gain > little:
-            partners = np.arange(0)
-        elif additive.joint_gain(own[is_single]) > little:
-            # It is faint, or it cancels the noise of a column that is like it.
-            alike = problem.correlations(np.array([column]), slice(None))[0]
-            alike[column] = 0
-            partners = np.argsort(-alike)[: int(alike.max() > settings.suppressor)]
+        is_additive = additive.joint_gain(own[is_single]) > little
+        if is_additive:  # If it says little alone, it is faint, or cancels the noise of others.
+            bonds = problem.correlations(np.array([column]), slice(None))[0]
         else:
-            shared = np.array([tests.joint_gain(own & other) for other in uses])
-            shared[column] = 0
-            partners = np.argsort(-shared, kind="stable")[: np.sum(shared > shared.max() / 2)]
-        found.append(tuple(problem.positions[partners].tolist()))
+            bonds = np.array([tests.joint_gain(own & other) for other in uses])
+        bonds[column] = 0
+        least = settings.suppressor if is_additive else bonds.max() / 2
+        count = min(np.sum(bonds > least), 1 if is_additive else len(bonds))
+        partners = problem.positions[np.argsort(-bonds, kind="stable")[:count]]
+        is_shown = gain > little and (is_additive or evidence > threshold)
+        is_unrelated = is_additive and np.linalg.norm(bonds) < settings.suppressor
+        is_alone = is_shown or is_unrelated
+        found.append(("alone", ()) if is_alone else ("together", tuple(partners.tolist())))
     return found
 
 

@@ -1,4 +1,4 @@
-"""The working model: a linear or logistic regression of the target on a few terms.
+"""The working model: a linear, logistic or Cox regression of the target on a few terms.
 
 It is what the tests of significance condition on. It never predicts for the user.
 """
@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from minigate.autograd import Array
 from minigate.encoding import components
-from minigate.nn.tasks import TWO_CLASSES
 
+from .families import family_of
 from .problem import Problem
 from .settings import Settings
 from .terms import Design, Term, columns_of
@@ -63,7 +62,7 @@ class Regression:
 
 @dataclass(frozen=True)
 class Model:
-    """A logistic model is held as its last step of iteratively reweighted least squares."""
+    """A logistic or Cox model is held as its last step of iteratively reweighted least squares."""
 
     regression: Regression
     responses: Array
@@ -93,35 +92,23 @@ class Model:
 
 
 def fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
-    design, y = Design(problem, terms), problem.target[:, 0]
-    events = min(y.sum(), problem.rows - y.sum())
-    is_binary = problem.task is TWO_CLASSES and bool(terms)
-    if not (is_binary and events >= settings.events_per_term * (len(terms) + 4)):
+    design, family = Design(problem, terms), family_of(problem)
+    if not (family and terms and family.events >= settings.events_per_term * (len(terms) + 4)):
         regression = Regression(design, problem.responses, problem.weights)
         left = min(float(regression.errors.diagonal().mean()), 1)
         return Model(regression, problem.responses, problem.weights, regression.fitted(), left)
 
-    logits = np.full((1, problem.rows), np.log(y.mean() / (1 - y.mean())), np.float32)
+    links: Array = np.full((1, problem.rows), family.start, np.float32)
+    usual = family.errors(links)[1].mean()
     for _ in range(1 + settings.newton_steps):
-        chances = expit(logits[0])
-        variances = chances * (1 - chances)
-        damped = np.maximum(variances, settings.least_weight * y.var())
-        responses, weights = logits + (y - chances) / damped, problem.weights * damped
+        errors, variances = family.errors(links)
+        damped = np.maximum(variances, settings.least_weight * usual)
+        responses, weights = links + errors / damped, problem.weights * damped
         regression = Regression(design, responses, weights)
-        logits = _shortened(logits, regression.fitted() - logits, y, problem.weights)
-    variances = problem.weights * np.maximum(variances, settings.least_variance * y.var()) / damped
-    left = min(float(np.mean((y - expit(logits)) ** 2) / y.var()), 1)
-    return Model(regression, responses, weights, regression.fitted(), left, variances)
-
-
-def _shortened(logits: Array, step: Array, y: Array, weights: Array) -> Array:
-    """Newton's step, halved while that helps. With a rare class, a whole one overshoots."""
-
-    def loss(logits: Array) -> float:
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        return float((softplus - y * logits)[0] @ weights)
-
-    whole = loss(logits + step)
-    while (half := loss(logits + step / 2)) < whole:
-        step, whole = step / 2, half
-    return np.asarray(logits + step)
+        step = (fitted := regression.fitted()) - links
+        whole = family.loss(fitted)
+        while (half := family.loss(links + step / 2)) < whole:  # With rare events, it overshoots.
+            step, whole = step / 2, half
+        links = links + step
+    variances = problem.weights * np.maximum(variances, settings.least_variance * usual) / damped
+    return Model(regression, responses, weights, fitted, family.unexplained(links), variances)

@@ -38,15 +38,15 @@ def prune(
     copies = problem.copies(columns, columns) & ~np.eye(len(columns), dtype=bool)
     least = np.where(is_free @ uses > 0, settings.term_cost, -np.inf)
     least, threshold = np.where(tests.is_slope, least, 0), settings.threshold(problem.rows)
-    # Lucky columns lower the estimate of the noise, and so can make each other significant.
-    enough = threshold if tests.is_noise_known else settings.certain
+    room = settings.room(problem.rows, problem.tested)
     best, best_score, lost, dropped = Pruned([], {}, {}), -np.inf, 0.0, dict[int, float]()
     while True:
         evidence = tests.evidence()
         margins = np.where(tests.is_in, evidence - least, np.inf)
         if margins.min(initial=0) < 0:  # Terms that do not pay their own cost go first.
-            lost += evidence[margins.argmin()]
-            tests.drop(int(margins.argmin()))
+            worst = int(np.flatnonzero(margins == margins.min())[-1])  # Of equals, the newest.
+            lost += evidence[worst]
+            tests.drop(worst)
             continue
 
         is_present = uses @ tests.is_in > 0
@@ -54,7 +54,8 @@ def prune(
         live = uses[free] * tests.is_in
         is_copy = (copies[free] @ is_present) & (live @ tests.gains() < settings.copy_gain)
         leaving = _leaving(live, evidence, math.log(problem.tested), is_copy)
-        touched, sizes = leaving @ live > 0, leaving.sum(axis=1)
+        touched, sizes = live > 0, leaving.sum(axis=1)
+        touched[sizes > 1] = leaving[sizes > 1] @ live > 0
         choices, groups = sizes * math.log(problem.tested) - gammaln(sizes + 1), np.sum(1 / sizes)
         adjusted = touched @ evidence - choices + settings.step_up * math.log(max(groups, 1))
         is_next, is_masked = is_copy | ~is_copy.any(), touched.sum(axis=1) > 1
@@ -72,7 +73,10 @@ def prune(
                 kept = dict(zip(columns[free].tolist(), adjusted.tolist(), strict=True))
                 best = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped))
                 best_score = score
-            if lowest > enough:
+            # Terms that were picked from many, by luck, lower the estimate of the noise. So they
+            # can make each other significant, and a smaller set may yet be better.
+            is_picked = problem.tested > room or not tests.is_slope[tests.is_in].all()
+            if tests.is_noise_known or not is_picked or lowest > settings.certain:
                 return best
         if lowest > threshold and not is_copy.any():  # Only k is in the way, so gains decide.
             weakest = _least_gain(tests, touched, sizes, touched @ tests.gains())
@@ -87,8 +91,10 @@ def _leaving(uses: Array, evidence: Array, least: float, is_copy: Array) -> Arra
 
     A near copy leaves alone, since its partners still have the other copy.
     """
-    apart = uses @ evidence - (uses * evidence) @ uses.T
-    is_bound = (uses @ uses.T > 0) & (apart < least) & ~is_copy[:, None]
+    is_shared = uses.sum(axis=0) > 1
+    shared = uses[:, is_shared]
+    apart = uses @ evidence - (shared * evidence[is_shared]) @ shared.T
+    is_bound = (shared @ shared.T > 0) & (apart < least) & ~is_copy[:, None]
     return np.asarray(is_bound | np.eye(len(uses), dtype=bool))
 
 

@@ -35,6 +35,8 @@ def search(state: State, context: Context, report: Callable[[], object] = object
         is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
         if is_new and len(seen) < settings.rounds:
             due_below |= {name: np.inf for name in due_below if name in settings.cheap}
+        if len(kept) < len(before.model.columns) and "forward" in due_below:
+            due_below["forward"] = np.inf  # What left may have pushed out a column that is good.
         seen.add(kept)
         report()
     return state
@@ -44,7 +46,7 @@ def add_and_prune(state: State, nominees: list[Term], context: Context) -> State
     """Add the nominees and their columns' slopes, as far as the rows allow; keep what pays."""
     problem, model, settings = state.problem, state.model, context.settings
     terms, sloped = list(model.terms), {t.columns[0] for t in model.terms if t.kind == "slope"}
-    room = max(problem.rows / settings.rows_per_term - sum(term.freedom for term in terms), 1)
+    room = max(settings.room(problem.rows, problem.tested) - sum(term.freedom for term in terms), 1)
     for nominee in [*nominees, *slopes_of(model.columns)]:
         new = [Term((at,)) for at in nominee.columns if at not in sloped]
         new += [nominee] * (nominee.kind != "slope")
@@ -56,8 +58,8 @@ def add_and_prune(state: State, nominees: list[Term], context: Context) -> State
         model = fit(problem, pruned.terms, settings)
     before, state = state.model, replace(state, model=model, pruned=pruned)
     is_worse = model.unexplained > before.unexplained * (1 + settings.least_swap)
-    # In a logistic model, a term that separates the classes looks weak until it has left.
-    if is_worse and before.variances is not None and len(model.columns) < most:
+    # Nominees may have masked a term, and one that separates two classes looks weak while it is in.
+    if is_worse and len(model.columns) < most:
         return add_and_prune(state, [t for t in before.terms if t not in model.terms], context)
     return state
 
@@ -71,7 +73,11 @@ def _record(stage: str, before: State, after: State, context: Context) -> Round:
             added.append(Change(positions[column], ", ".join(kinds), pruned.kept[column]))
     for column in np.setdiff1d(before.model.columns, model.columns).tolist():
         log_p = pruned.dropped.get(column)
-        is_weak = log_p is not None and log_p < context.settings.threshold(after.problem.rows)
+        is_weak = (
+            stage != "substitutes"
+        )  # With no figure, it was replaced, or its terms left singly.
+        if log_p is not None:
+            is_weak = log_p < context.settings.threshold(after.problem.rows)
         reason = "not significant" if is_weak else "others say more"
         removed.append(Change(positions[column], reason, log_p))
     return Round(stage, tuple(added), tuple(removed), len(model.columns), model.unexplained)

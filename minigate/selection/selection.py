@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.encoding import Data
+from minigate.encoding import Data, without_repeats
 from minigate.nn import Gate
 from minigate.work import Workers
 
@@ -55,26 +55,38 @@ def select(
             choose = partial(best_k, k=context.k) if context.k else best_size
             choice = choose(state, context, runner)
 
-    kept = significant = _by_importance(state, context)
-    others, rounds, steps = positions[state.ranking], state.rounds, state.steps
-    if choice:
-        kept, others = positions[choice.kept], unique(positions[choice.others], others)
-        kept = unique(significant, kept) if np.isin(significant, kept).all() else kept
-        rounds, steps = (*rounds, _record(significant, kept, choice)), steps + choice.steps
-    is_dense, faint = k is None and len(kept) > len(significant), {}
-    is_sampled = len(data.y) > settings.max_rows and len(significant) < (room or problem.tested)
-    if is_sampled and (tall := _on_all_rows(data, state, replace(context, k=room))):
-        before, significant = significant, _by_importance(*tall)
-        faint = partners_in(*tall, np.setdiff1d(significant, before))
-        kept = unique(significant, kept[~np.isin(kept, before)])
+    kept, others, rounds = _chosen(state, context, choice)
+    significant = partners_in(state, context)
+    is_dense = k is None and len(kept) > len(state.model.columns)
+    is_open = len(state.model.columns) < (room or problem.tested)
+    is_sampled = len(data.y) > settings.max_rows
+    if is_sampled and is_open and (tall := _on_all_rows(data, state, replace(context, k=room))):
+        fillers = kept[~np.isin(kept, positions[state.model.columns])]
+        kept, significant = unique(_by_importance(*tall), fillers), partners_in(*tall)
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
-    kept, others = _with_regard_to_copies(problem, kept, others, context)
+    kept, others = _with_regard_to_copies(problem, kept, others, list(significant), context)
     ranking = unique(kept, others, np.arange(problem.tested))
     ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
-    significant = np.setdiff1d(significant, constraints.keep)
-    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense, faint)
-    return Selection(ranking, count, rounds, steps, evidence)
+    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense)
+    return Selection(
+        ranking, count, rounds, state.steps + (choice.steps if choice else 0), evidence
+    )
+
+
+def _chosen(
+    state: State, context: Context, choice: Choice | None
+) -> tuple[Array, Array, tuple[Round, ...]]:
+    """The kept columns and the others, by position and best first; and the rounds so far."""
+    positions, found = state.problem.positions, _by_importance(state, context)
+    if not choice:
+        return found, positions[state.ranking], state.rounds
+    kept, others = (
+        positions[choice.ranking[: choice.size]],
+        positions[unique(choice.ranking, state.ranking)],
+    )
+    kept = unique(found, kept) if np.isin(found, kept).all() else kept
+    return kept, others, (*state.rounds, _record(found, kept, choice))
 
 
 def _by_importance(state: State, context: Context) -> Array:
@@ -95,7 +107,13 @@ def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, C
     rows, sample = np.arange(len(data.y)), sampled.problem
     weights = np.ones(len(rows)) if data.weights is None else data.weights
     stages = "columns", "pairs", "substitutes"
-    settings = replace(context.settings, stages=stages, rounds=4, quick_work=0, product_work=0)
+    settings = replace(
+        context.settings,
+        stages=stages,
+        rounds=context.settings.tall_rounds,
+        quick_work=0,
+        product_work=0,
+    )
 
     def started(positions: Array) -> State:
         problem = encode(data, np.sort(positions), rows, weights)
@@ -107,21 +125,22 @@ def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, C
     found[known] = 0
     if not (count := np.sum(found > settings.threshold(len(rows)))):
         return None
-    state = started(np.append(known, np.argsort(-found)[: min(count, settings.examined)]))
+    rows, weights = without_repeats(data.X, data.y, rows, weights)
+    state = started(np.append(known, np.argsort(-found)[: min(count, settings.tall_finds)]))
     keep = state.problem.find(sample.positions[context.keep])
     context = replace(context, keep=keep, settings=settings)
     return search(state, context), context
 
 
 def _with_regard_to_copies(
-    problem: Problem, kept: Array, others: Array, context: Context
+    problem: Problem, kept: Array, others: Array, significant: list[int], context: Context
 ) -> tuple[Array, Array]:
-    """A gate that keeps copies brings them along. Otherwise near copies of `keep` go last."""
+    """A gate that keeps copies brings them along. Otherwise idle copies of `keep` go last."""
     positions = problem.positions
     if context.kind.keeps_copies:
         sets = (problem.copies(problem.find(at), slice(None)).any(axis=0) for at in kept[:, None])
         whole = (np.append(at, positions[each]) for at, each in zip(kept, sets, strict=True))
         return unique(kept[:0], *whole), others
     is_copy = problem.copies(context.keep, slice(None)).any(axis=0)
-    copies = np.setdiff1d(positions[is_copy], positions[context.keep])
+    copies = np.setdiff1d(positions[is_copy], np.append(positions[context.keep], significant))
     return kept[~np.isin(kept, copies)], unique(others[~np.isin(others, copies)], copies)

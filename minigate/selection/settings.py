@@ -1,4 +1,4 @@
-"""Every threshold of the search, each with its reason.
+"""The thresholds that decide what the search keeps and how hard it looks, each with its reason.
 
 Evidence is in units of −ln p, gains are shares of the target's variance, and work is counted in
 multiplications.
@@ -15,12 +15,13 @@ class Settings:
     level_rows: int = 50  # Past this the level falls as 1/√rows, as in BIC: power is then cheap.
     step_up: float = 0.5  # The i-th finding has i to this power times the level; at 1, as in FDR.
     term_cost: float = 2.0  # Curves and products pay it, so that slopes get most of the level.
-    noise_floor: float = 1e-3  # Beside an exact fit, rounding error would be significant.
+    noise_floor: float = 3e-5  # Beside an exact fit, rounding error would be significant.
     copy_gain: float = 0.01  # A near copy that adds less only averages out noise.
     certain: float = 30.0  # No smaller set can win once every column has this much evidence.
 
     # The working model.
     rows_per_term: float = 2.5  # With fewer, too little is left to estimate the noise.
+    spare_rows: int = 6  # Unless so many are left beside all columns: then none is picked by luck.
     events_per_term: float = 3.0  # With fewer, logistic regression separates; it is then linear.
     newton_steps: int = 4  # Enough for the link, and too few to diverge if the classes separate.
     least_weight: float = 0.2  # Of the target's variance. It damps those steps.
@@ -28,13 +29,17 @@ class Settings:
 
     # The loop.
     stages: tuple[str, ...] = (
-        "columns", "pairs", "differences", "products", "subgroups", "spread", "substitutes", "race"
+        "columns", "forward", "pairs", "differences", "products", "subgroups", "spread",
+        "substitutes", "race",
     )  # fmt: skip
-    cheap: tuple[str, ...] = ("columns", "substitutes")  # These run again after every change.
+    cheap: tuple[str, ...] = ("columns", "forward", "substitutes")  # Run after every change.
     rounds: int = 12  # So many changes, that is. A table that needs more has dense signal.
     least_swap: float = 0.01  # Of what is unexplained. A change that gains less swaps equals.
     progress: float = 0.05  # The same. After less, a costly stage would see nothing new.
     max_rows: int = 30_000  # A taller table is searched on a sample, then screened on all rows.
+    tall_pair_work: float = 4.5e10  # That screen tries all pairs up to this: a second or two.
+    tall_finds: int = 200  # From it. All their rows are then held in memory.
+    tall_rounds: int = 4  # Among those, since each reads all rows.
 
     # Screens.
     suggestive: float = 0.01  # Twice this share of the columns must have such a p, to look dense.
@@ -48,7 +53,11 @@ class Settings:
     quick_work: float = 6e8  # For screens that must cost no more than the rest of a round.
     pair_work: float = 1.5e10  # For pairs of columns, times the share that is unexplained.
     product_work: float = 2e9  # The same, for pairs of curves and for each larger product.
-    triple_reach: float = 20.0  # Triples of promising columns are worth a try, up to a twentieth.
+    reach: tuple[float, ...] = (
+        20,
+        2,
+        2,
+    )  # Products of 3, 4 and 5 are tried if 1 in so many can be.
     glance: float = 0.3  # Multiplies the work once k is reached, as only a strong set would win.
     boost: float = 6.0  # Multiplies it while nothing is explained, as nothing else can help.
     product_rows: int = 1000  # Fewer rows would buy more products, and hide moderate ones.
@@ -70,21 +79,25 @@ class Settings:
     subset_steps: int = 250  # For each fold: enough to tell sets apart, if not to predict well.
     decay: float = 2000.0  # The subset model's weight decay, over the rows.
     clear_lead: float = 3.0  # Times the best rival's evidence. Then there is nothing to choose.
-    rivals: int = 4  # Runners-up from the race, and as many from the working model.
-    swaps: int = 3  # Later swaps mostly fit the held-out rows.
-    clear_gain: float = 0.5  # In standard errors, for a swap.
     dense_evidence: float = 4.5  # From a joint test and a held-out gain, to keep a larger set.
     dense_rows: float = 85.0  # That rises by (this / rows)², since fewer rows mislead.
+    dense_columns: int = 400  # The largest set. A network's steps slow down past it.
+    dense_gain: float = 0.02  # The least that a dense set must explain, or have left to explain.
     size_price: float = 0.02  # The gain that the largest set must be worth, beside an empty one.
 
     # Evidence.
     examined: int = 200  # The best kept columns. Among more, each drop is lost in the noise.
+    examining: tuple[str, ...] = stages[:6]  # For partners. Later stages find no products.
     alone_share: float = 0.15  # A column that gives less of its gain alone needs its partners.
     suppressor: float = 0.3  # The least correlation at which one column cancels another's noise.
 
     def threshold(self, rows: int) -> float:
         """The evidence above which a column is significant."""
         return math.log(math.sqrt(max(rows / self.level_rows, 1)) / self.level)
+
+    def room(self, rows: int, columns: int) -> float:
+        """How many terms the working model may hold."""
+        return max(rows / self.rows_per_term, columns * (columns + self.spare_rows <= rows))
 
     def is_scarce(self, rows: int, columns: int, k: int) -> bool:
         """Whether the rows are too few for hidden layers, or to be held out."""
@@ -113,6 +126,7 @@ class Settings:
             entrants=max(200, round(self.entrants * effort)),
             quick_work=self.quick_work * effort,
             pair_work=self.pair_work * effort**2,
+            tall_pair_work=self.tall_pair_work * effort**2,
             product_work=self.product_work * effort**2,
             max_rows=max(3000, round(self.max_rows * effort)),
         )

@@ -6,10 +6,11 @@ Evidence is −ln p, less the logarithm of the number of tests that could have g
 import math
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import entr, gammaln
 
 from minigate.autograd import Array
 from minigate.encoding import components
+from minigate.nn.tasks import TWO_CLASSES
 
 from .model import Model, Regression
 from .problem import Problem
@@ -38,11 +39,18 @@ class Tests:
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
         self.rows, self.is_in = problem.rows, np.ones(len(terms), bool)
         self.is_noise_known = model.variances is not None
+        variances, floor = model.variances, 0.0
         if self.is_noise_known:
             self.errors = np.array([[problem.rows - len(terms)]]) / regression.lengths[-1] ** 2
         else:
-            self.errors = regression.errors + settings.noise_floor * np.eye(len(model.responses))
-        self.inflation = _inflation(regression, model, settings.noise_floor)
+            floor = _floor(problem, settings)
+            self.errors = regression.errors + floor * np.eye(len(model.responses))
+            if problem.task is TWO_CLASSES:  # A rare class's errors are no sign of noisy rows.
+                variances = model.weights
+        # The floor is not to weaken a test while little is explained.
+        self.inflation = _inflation(regression, model, variances, settings.noise_floor) / (
+            1 + floor
+        )
         self.jumps = _jumps(regression, model)
 
         self.freedom = np.array([term.freedom for term in terms])
@@ -116,16 +124,31 @@ class Tests:
         self.is_in[term] = False
 
 
-def _inflation(regression: Regression, model: Model, floor: float) -> Array:
+def _floor(problem: Problem, settings: Settings) -> float:
+    """What is added to a linear model's noise.
+
+    Among many columns, a few flags can fit classes exactly by luck. So the evidence for an exact
+    fit is held near twice the classes' entropy.
+    """
+    if problem.task.name != "classification" or problem.tested < problem.rows:
+        return settings.noise_floor
+    shares = problem.target.mean(axis=0, dtype=float)
+    entropy = entr(np.append(shares, max(1 - shares.sum(), 0))).sum()
+    return max(1 / math.expm1(4 * entropy + 1 / problem.rows), settings.noise_floor)
+
+
+def _inflation(
+    regression: Regression, model: Model, variances: Array | None, floor: float
+) -> Array:
     """Each term's sandwich variance over its plain one.
 
     Less than the average would more often be luck than true, so that is the least.
     """
     weights, rows = model.weights, len(model.weights)
-    if model.variances is not None:
-        spread = (weights * model.variances).astype(np.float32) / rows
+    if variances is not None:
+        spread = (weights * variances).astype(np.float32) / rows
         found = sum(np.square(values) @ spread[block] for block, values in regression.scaled())
-        return np.asarray(np.maximum(found, np.average(model.variances, weights=weights)))
+        return np.asarray(np.maximum(found, np.average(variances, weights=weights)))
     errors, slopes = model.responses - regression.fitted(), regression.coefficients
     squares, twice = np.square(errors) + floor, np.square(weights) / rows
     fitted, change = np.zeros((2, *slopes.shape))
@@ -157,6 +180,8 @@ def _jumps(regression: Regression, model: Model) -> Array:
     errors = components(model.residuals.T)
     squares, responses = np.square(errors), len(errors)
     skewness = third**2 / second**3 * np.square(np.vecdot(squares, errors) / rows).sum()
+    if len(model.residuals) == 1:  # Skewness lengthens one tail only.
+        skewness *= third * np.sum(model.residuals**3) * regression.coefficients[:, 0] > 0
     kurtosis = np.maximum(fourth / second**2 - 3, 0)
     kurtosis *= max(np.mean(squares.sum(axis=0) ** 2) - responses * (responses + 2), 0)
     return np.asarray(np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4)

@@ -45,6 +45,12 @@ def _columns(state: State, context: Context) -> Nominated:
     return replace(state, promise=promise, alone=alone), _interleaved(found)
 
 
+def _forward(state: State, context: Context) -> Nominated:
+    """The most promising column alone. Among nominees like it, pruning may have lost it."""
+    is_new = ~np.isin(state.promise, state.model.columns)
+    return state, slopes_of(state.promise[is_new][:1])
+
+
 def _pairs(state: State, context: Context) -> Nominated:
     """Products of any two columns, with as many curves of each as the work allows."""
     problem, settings = state.problem, context.settings
@@ -61,10 +67,12 @@ def _differences(state: State, context: Context) -> Nominated:
     """Columns that are alike, and matter by the little that is left between them."""
     problem, model, settings = state.problem, state.model, context.settings
     found = [slopes_of(differences(problem, model.leading, state.ranking, settings))]
-    most = min(problem.rows / settings.rows_per_term, (settings.quick_work / problem.rows) ** 0.5)
-    if problem.columns < most:  # Least squares on all columns sees that for three or more, too.
+    room = settings.room(problem.rows, problem.tested)
+    if problem.columns <= min(room, (settings.quick_work / problem.rows) ** 0.5):
+        # Least squares on all columns sees that for three or more, too.
         gains = Tests(problem, model, slopes_of(np.arange(problem.columns)), settings).gains()
-        found.append(slopes_of(np.argsort(-gains)[: settings.nominees]))
+        is_short = room == problem.columns  # Then no slope may show until all are in.
+        found.append(slopes_of(np.argsort(-gains)[: None if is_short else settings.nominees]))
     return state, _interleaved(found)
 
 
@@ -72,7 +80,7 @@ def _products(state: State, context: Context) -> Nominated:
     """Products of three, four and five columns, if a fair part of them can be tried."""
     settings, (columns, sizes, share) = context.settings, _allowance(state, context)
     work, rows = settings.product_work * share, min(state.problem.rows, settings.product_rows)
-    reach = {3: settings.triple_reach, 4: 2, 5: 2}  # How many times the work all of them may be.
+    reach = dict(enumerate(settings.reach, 3))
     orders = [n for n in reach if math.comb(int(sizes.sum()), n) * rows <= reach[n] * work]
     if not orders:
         return state, []
@@ -144,6 +152,7 @@ def _interleaved(lists: list[list[Term]]) -> list[Term]:
 
 STAGES: dict[str, Callable[[State, Context], Nominated]] = {
     "columns": _columns,
+    "forward": _forward,
     "pairs": _pairs,
     "differences": _differences,
     "products": _products,

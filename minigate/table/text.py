@@ -34,7 +34,7 @@ def format_table(
 
     lines = [header, *([cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    pads = [str.ljust if isinstance(value, str) else str.rjust for value in rows[0]]
+    pads = [str.ljust if isinstance(value, str) else str.rjust for value in [*rows, header][0]]
     return "\n".join(
         "  ".join(
             pad(text, width) for pad, text, width in zip(pads, line, widths, strict=True)

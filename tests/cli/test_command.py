@@ -197,7 +197,7 @@ def test_demo(command):
         ("winequality-red.csv", ["quality"], 1599, "alcohol", []),
         ("AmesHousing.csv", ["SalePrice"], 2930, "Overall Qual", ["Order", "PID"]),
         ("penguins_raw.csv", ["Species"], 344, "Culmen Length (mm)", ["Comments", "Individual ID"]),
-        ("breast_cancer_wisconsin.csv", ["diagnosis"], 569, "texture_worst", ["id"]),
+        ("breast_cancer_wisconsin.csv", ["diagnosis"], 569, "concave points_worst", ["id"]),
         ("AirQualityUCI.csv", ["C6H6(GT)", "--missing", -200], 8991, "PT08.S2(NMHC)", []),
         ("Automobile_data.csv", ["price"], 201, "curb-weight", []),
         ("gbsg2.csv", ["cens"], 686, "time", []),

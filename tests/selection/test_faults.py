@@ -112,6 +112,83 @@ def test_a_product_beside_a_rare_class_or_among_copies(name, seed):
     assert table.f1(sorted(kept(table.X, table.y, k=4))) == 1
 
 
+@pytest.mark.parametrize(("rows", "columns", "useful"), [(25, 12, 10), (40, 20, 12), (60, 30, 20)])
+def test_a_short_table_whose_slopes_show_only_all_together(rows, columns, useful):
+    tables = [normal(seed, rows, columns) for seed in range(5)]
+    for k in None, useful:
+        found = [kept(X, X[:, :useful].sum(axis=1) + 0.2 * e, k=k) for X, e in tables]
+        assert all(each >= set(range(useful)) for each in found)
+        assert sum(map(len, found)) <= 5 * useful + 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_class_of_eight_rows(seed):
+    X, y = normal(seed, 500, 20)[0], np.arange(500) < 8
+    X[:, 0] += 2.5 * y
+    assert kept(X, y) == {0}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_exact_effects_beside_a_dominant_one(seed):
+    X, e = normal(seed, 300, 20)
+    assert kept(X, 200 * X[:, 0] + X[:, 1] + X[:, 2] + 0.01 * e) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_significant_near_copy_of_keep_stays(seed):
+    X, e = normal(seed, 1000, 10)
+    change = X[:, 1].copy()
+    X[:, 1] = X[:, 0] + 0.25 * change
+    assert kept(X, change + 0.3 * e, keep=[0]) == {0, 1}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_flags_are_kept_rather_than_their_four_complements(seed):
+    X, e = normal(seed, 800, 10)
+    levels = np.random.default_rng(seed).integers(6, size=800)
+    assert kept(np.hstack([np.eye(6)[levels], X]), 2 * (levels < 2) + X[:, 0] + e) == {0, 1, 6}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_that_only_sets_the_censoring_is_left_out(seed):
+    X, rng = normal(seed, 2000, 15)[0], np.random.default_rng(seed)
+    X[:, 1] = rng.uniform(0, 5, 2000)
+    time, follow_up = rng.exponential(3 * np.exp(-X[:, 0])), 5 - X[:, 1]
+    y = np.column_stack([np.minimum(time, follow_up), time < follow_up])
+    assert kept(X, y, task="survival") == {0}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pasted_rows_are_no_new_evidence_in_a_tall_table(seed):
+    X, e = normal(seed, 3000, 20)
+    assert kept(np.tile(X, (4, 1)), np.tile(e, 4), effort=0.2) == set()
+
+
+def test_a_factor_whose_partner_has_no_room_does_not_matter_alone():
+    X, e = normal(0, 500, 10)
+    selector = GateSelector(k=3, feature_groups=[(0, 5)], random_state=0)
+    summary = selector.fit(X, 2 * X[:, 0] + X[:, 1] * X[:, 2] + 0.3 * e).summary()
+    assert [each.role for each in summary if each.position in (1, 2)] == ["together"]
+
+
+def test_a_table_of_constants_has_an_empty_trace():
+    selector = GateSelector(verbose=True).fit(np.ones((20, 3)), np.arange(20.0))
+    assert (len(selector.trace_), repr(selector.trace_).split()[0]) == (0, "round")
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(50, 2), (100, 2), (60, 3)])
+def test_rare_flags_that_cover_a_rare_class_by_luck_are_left_out(rows, classes):
+    y = np.where(np.arange(rows) < 9, 0, 1 + np.arange(rows) % (classes - 1))
+    tables = [np.random.default_rng(seed).random((rows, 2000)) < 2.5 / rows for seed in range(8)]
+    assert sum(bool(kept(X, y, effort=0.5)) for X in tables) <= 1
+
+
+@pytest.mark.parametrize("seed", range(10, 14))
+def test_the_best_of_many_alike_genes_is_kept(benchmark_tables, seed):
+    split = problems.load("colon", seed, benchmark_tables)
+    assert kept(split.X_train, split.y_train)
+
+
 def tall(seed, rows, columns):
     rng = np.random.default_rng(seed)
     return rng.standard_normal((rows, columns), np.float32), rng.standard_normal(rows)

@@ -38,12 +38,13 @@ def test_a_generous_k_still_holds_every_planted_column(name, k):
     assert all(group & kept for group in table.groups)
 
 
-def test_an_easy_table_takes_fewer_steps_than_noise_and_effort_scales_them(table):
-    def steps(y, effort=1):
-        return GateSelector(k=2, effort=effort, random_state=0).fit(table.X, y).n_iter_
+def test_an_easy_choice_takes_fewer_steps_than_a_close_one_and_effort_scales_them(table):
+    def steps(X, y, k=2, effort=1):
+        return GateSelector(k=k, effort=effort, random_state=0).fit(X, y).n_iter_
 
-    assert 5 * steps(table.two) < steps(table.e)
-    assert steps(table.two, effort=2) == 2 * steps(table.two)
+    alike = table.e[:, None] + np.random.default_rng(0).normal(size=(len(table.e), 40))
+    assert 5 * steps(table.X, table.two) < steps(alike, table.e, k=8)
+    assert steps(table.X, table.two, effort=2) == 2 * steps(table.X, table.two)
 
 
 def test_kept_columns_are_ranked_by_what_they_explain():

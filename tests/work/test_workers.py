@@ -31,7 +31,7 @@ X, e = np.split(np.random.default_rng(0).standard_normal((200, 21)), [20], axis=
 y = X[:, 0] * X[:, 1] + X[:, 2] + 0.5 * e[:, 0]
 CROWD = X[:, :1] + np.random.default_rng(1).standard_normal((200, 40))
 JOBS = {
-    "swaps": lambda **w: mg.GateSelector(k=2, effort=1.01, random_state=0, **w)
+    "sets": lambda **w: mg.GateSelector(k=10, effort=0.5, random_state=0, **w)
     .fit(CROWD, X[:, 0])
     .ranking_,
     "sizes": lambda **w: mg.GateSelector(effort=0.2, random_state=0, **w)

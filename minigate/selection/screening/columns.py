@@ -110,13 +110,15 @@ def differences(problem: Problem, residuals: Array, columns: Array, settings: Se
     ].ravel()
 
 
-def dense_signal(problem: Problem, model: Model, work: float, rng: np.random.Generator) -> float:
-    """−ln p of the joint test that no column outside the model has a slope (Goeman's global test).
+def dense_signal(
+    problem: Problem, model: Model, known: Array, work: float, rng: np.random.Generator
+) -> float:
+    """−ln p of the joint test that only the `known` columns have slopes (Goeman's global test).
 
     The sum of their squared scores is held against the same sum for shuffled residuals.
     """
     draws, residuals = 128, model.leading
-    others = np.flatnonzero(~problem.copies(slice(None), model.columns).any(axis=1))
+    others = np.flatnonzero(~problem.copies(slice(None), known).any(axis=1))
     if problem.is_screened:  # Only the most often filled were not picked for their slopes.
         others = others[np.argsort(problem.counts[others].max(axis=1))[: len(others) // 5]]
     others = rng.permutation(others)[: 1 + int(work / draws / (residuals.size + 1))]

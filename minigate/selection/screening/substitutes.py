@@ -56,7 +56,7 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
     sums = Regression.sums(Design(problem, list(place)), model.responses, model.weights)[0]
 
     def misfit(terms: list[Term]) -> float:
-        """Half of Akaike's criterion, which is on the scale of −ln p."""
+        """Minus the log likelihood, which is on the scale of −ln p."""
         at, count = [place[term] for term in terms], len(place)
         gram, cross = sums[np.ix_(at, at)] + RIDGE * np.eye(len(at)), sums[at, count:]
         left = 1 + settings.noise_floor - (cross * np.linalg.solve(gram, cross)).sum(axis=0)

@@ -28,7 +28,7 @@ def all_rows(data: Data, residuals: Array, kept: Array, settings: Settings) -> A
     unit = np.where(low < high, high - low, 1e-6 * np.maximum(np.abs(centre), 1e-20))
     kind = np.result_type(X.dtype, np.float32)
     centre, scale = centre.astype(kind), (1 / unit).astype(kind)
-    has_room = rows * columns**2 <= 3 * settings.pair_work
+    has_room = rows * columns**2 <= settings.tall_pair_work
     partners = slice(None) if has_room else kept
     weights = np.vstack([residuals, np.ones(rows, np.float32)])
     sums, squares = np.zeros((3, len(weights), columns)), np.zeros((3, columns))

@@ -35,8 +35,9 @@ def search(state: State, context: Context, report: Callable[[], object] = object
         is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
         if is_new and len(seen) < settings.rounds:
             due_below |= {name: np.inf for name in due_below if name in settings.cheap}
-        if len(kept) < len(before.model.columns) and "forward" in due_below:
-            due_below["forward"] = np.inf  # What left may have pushed out a column that is good.
+        elif len(kept) < len(before.model.columns) and due[0] != "forward":
+            # The columns that left may have pushed out a good one.
+            due_below |= {name: np.inf for name in due_below if name in ("columns", "forward")}
         seen.add(kept)
         report()
     return state

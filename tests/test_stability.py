@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binom, nbinom
 
 import minigate as mg
+from minigate.estimators.stability import _Lenient
 from minigate.stats.tails import vote_tails
 
 
@@ -141,3 +142,9 @@ def test_a_constant_table_keeps_nothing(table):
 def test_an_error_says_that_it_came_from_a_half(table):
     with pytest.raises(ValueError, match=r"on 100 of the 200 rows.*one class only"):
         stable(mg.FilterSelector(), table.X, np.arange(200) == 0)
+
+
+def test_the_default_selector_spends_nothing_on_dense_signal():
+    X = np.random.default_rng(0).normal(size=(200, 30))
+    trace = _Lenient(random_state=0).fit(X, X[:, 0] + X[:, 29].round()[::-1]).trace_
+    assert "held-out rows" not in {each.stage for each in trace}

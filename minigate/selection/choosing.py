@@ -58,7 +58,8 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     # With a rare class, about four rows for each of its members hold the evidence.
     peak = np.abs(problem.responses[0]).max() if problem.task is TWO_CLASSES else 0
     rows = problem.rows / max(peak**2 / 4, 1)
-    known, needed = model.columns, settings.dense_evidence + (settings.dense_rows / rows) ** 2
+    known, caution = model.columns, (settings.dense_rows / rows) ** 2
+    needed = settings.dense_evidence + caution
     if len(known) == problem.columns or model.unexplained < settings.dense_gain:
         return None
     base = model
@@ -68,7 +69,7 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
         )
     hint = dense_signal(problem, base, known, settings.product_work, context.rng)
     # Held-out rows flatter columns that they helped to screen, so the test must then stand alone.
-    if hint < (2 * needed if problem.is_screened else needed - settings.dense_evidence / 2):
+    if hint < (2 * needed if problem.is_screened else settings.dense_evidence / 2 + caution):
         return None
     most = min(problem.columns, max(settings.dense_columns, 2 * len(known)))
     sizes = np.geomspace(max(len(known), 1), most, 7).round()

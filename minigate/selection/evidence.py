@@ -125,11 +125,11 @@ def _drops(problem: Problem, settings: Settings) -> Array:
     rng, columns = np.random.default_rng(0), np.arange(problem.columns)
     # Half of the rows stay whole, or an interaction of many columns would seldom be seen.
     masks = rng.random((MASKS, len(columns))) >= min(0.4, 1.2 / len(columns))
-    masks[::2], changes = True, [(), *((at,) for at in columns.tolist())]
+    masks[::2] = True
     settings = replace(settings, subset_steps=2 * settings.subset_steps, decay=settings.decay / 4)
     held = folds(problem.rows, settings)
     models = (train(problem, columns, masks, rows, settings, rng) for rows in held)
-    loss = np.hstack([model.losses(masks[0], changes) for model in models])
+    loss = np.hstack([model.losses(masks[0], columns.tolist()) for model in models])
     return np.asarray((loss[1:] - loss[0]).mean(axis=1))
 
 

@@ -6,6 +6,7 @@ from scipy.special import expit
 from minigate.autograd import Array
 from minigate.nn.survival import cox_loss, explained_risk, martingale_residuals
 from minigate.nn.tasks import SURVIVAL, TWO_CLASSES
+from minigate.stats.columns import cross_entropies
 
 from .problem import Problem
 
@@ -22,8 +23,7 @@ class Logistic:
         return self.y - chances, chances * (1 - chances)
 
     def loss(self, links: Array) -> float:
-        softplus = np.maximum(links, 0) + np.log1p(np.exp(-np.abs(links)))
-        return float((softplus - self.y * links)[0] @ self.weights)
+        return float(cross_entropies(links[0], self.y) @ self.weights)
 
     def unexplained(self, links: Array) -> float:
         return min(float(np.mean(self.errors(links)[0] ** 2) / self.y.var()), 1)

@@ -74,9 +74,8 @@ def _record(stage: str, before: State, after: State, context: Context) -> Round:
             added.append(Change(positions[column], ", ".join(kinds), pruned.kept[column]))
     for column in np.setdiff1d(before.model.columns, model.columns).tolist():
         log_p = pruned.dropped.get(column)
-        is_weak = (
-            stage != "substitutes"
-        )  # With no figure, it was replaced, or its terms left singly.
+        # With no figure, it was replaced, or its terms left singly.
+        is_weak = stage != "substitutes"
         if log_p is not None:
             is_weak = log_p < context.settings.threshold(after.problem.rows)
         reason = "not significant" if is_weak else "others say more"

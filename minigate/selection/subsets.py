@@ -5,6 +5,7 @@ The switches are Bernoulli gates. A subset then costs one sum in the first layer
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -45,17 +46,15 @@ class SubsetModel:
     weights: Array  # Over the target's variance.
     steps: int
 
-    def losses(self, mask: Array, changes: Sequence[Sequence[int]] = ((),)) -> Array:
-        """Each row's loss with the columns in `mask`, after each set of `changes` is switched.
+    def losses(self, mask: Array, without: Sequence[int] = ()) -> Array:
+        """Each row's loss with the columns in `mask`, and then `without` each of these in turn.
 
         The mean over the rows is the share of the target that is left unexplained.
         """
         columns, _, width = self.inputs.shape
         first = self.network.weights[0].data[: columns * width].reshape(columns, width, -1)
         whole = self.offset + np.tensordot(self.inputs[mask], first[mask], ([0, 2], [0, 1]))
-        changed = {at for change in changes for at in change}
-        parts = {at: self.inputs[at] @ (-first[at] if mask[at] else first[at]) for at in changed}
-        sums = (sum((parts[at] for at in change), whole) for change in changes)
+        sums = chain([whole], (whole - self.inputs[at] @ first[at] for at in without))
         return np.array([self._losses(self.network.after_first(constant(s)).data) for s in sums])
 
     def _losses(self, outputs: Array) -> Array:

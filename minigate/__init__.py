@@ -15,16 +15,17 @@ _HOMES = {
     "estimators.regression": ["diagnose", "ols"],
     "estimators.saving": ["load", "save"],
     "estimators.stability": ["StabilitySelector"],
+    "estimators.textbook": ["DependentRowsWarning"],
     "estimators.wrappers": ["BackwardSelector", "ForwardSelector", "RFESelector"],
     "stats.descent": ["DivergenceError"],
     "work": ["Progress"],
 }
 __all__ = [
-    "BackwardSelector", "DivergenceError", "FilterSelector", "ForwardSelector", "GDRegressor",
-    "GateClassifier", "GateRegressor", "GateSelector", "LassoSelector", "NotFittedError",
-    "PValueSelector", "Progress", "RFESelector", "StabilitySelector", "TreeSelector",
-    "diagnose", "gradient_descent", "lasso_path", "load", "mse_gradient", "ols", "save",
-    "score_path",
+    "BackwardSelector", "DependentRowsWarning", "DivergenceError", "FilterSelector",
+    "ForwardSelector", "GDRegressor", "GateClassifier", "GateRegressor", "GateSelector",
+    "LassoSelector", "NotFittedError", "PValueSelector", "Progress", "RFESelector",
+    "StabilitySelector", "TreeSelector", "diagnose", "gradient_descent", "lasso_path", "load",
+    "mse_gradient", "ols", "save", "score_path",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from .estimators.regression import diagnose, ols
     from .estimators.saving import load, save
     from .estimators.stability import StabilitySelector
+    from .estimators.textbook import DependentRowsWarning
     from .estimators.wrappers import BackwardSelector, ForwardSelector, RFESelector
     from .stats.descent import DivergenceError
     from .work import Progress

@@ -55,6 +55,12 @@ def _reading(command: ArgumentParser) -> ArgumentParser:
     add("file", metavar="FILE", help="CSV, TSV, gzip, xlsx or Parquet; - is standard input")
     add("--target", required=True, metavar="NAME", help="the column to explain")
     add("--json", action="store_true", help="print one JSON object")
+    add = command.add_argument_group(
+        "how rows depend on each other (default: tell from the table)"
+    ).add_argument
+    add("--groups", metavar="NAME", help="the column with each row's subject, customer or site")
+    add("--time", metavar="NAME", help="the column with each row's date, or its place in time")
+    add("--independent", action="store_true", help="no groups, or with --groups no order in time")
     add = command.add_argument_group("how the file is read").add_argument
     for name, value, about in (
         ("--ignore", "NAME", "columns to leave out"),

@@ -1,17 +1,16 @@
 """From the command's options to a table and its target. Whatever is left out gets a note."""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from minigate.autograd import Array
-from minigate.encoding.rows import pasted_repeats
 from minigate.estimators.summary import set_aside_notes
 from minigate.stats.mixed import DATE
-from minigate.table import Table, read_table, read_target
+from minigate.table import Job, Table, read_job, read_table, read_target
 from minigate.table.cells import MISSING
 from minigate.table.text import listed, no_such_column
 
@@ -23,8 +22,12 @@ from .survival import survival_hint, time_and_event
 from .suspects import identifiers, likely_codes
 from .terminal import note
 
-_ROWS_COMPARED = 30_000
 _FEW_CODES = 20
+UNSAFE = (
+    "These scores and p-values count every row as independent, so columns of noise can look "
+    "significant. The default method of select allows for such rows, and so do regress and "
+    "--method pvalue with --groups."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Cleaned:
     notes: list[str]
     sheet: Sheet
     lines: pd.Index  # Of all rows of data, with a target or without.
+    groups: Array | None  # If the user named them.
 
     def facts(self) -> dict[str, Any]:
         rows, columns = self.X.shape
@@ -46,6 +50,7 @@ def load(options: Namespace) -> Cleaned:
     """The notes go to standard error. The names in `options` are tidied."""
     options.target, options.event = tidy(options.target), options.event and tidy(options.event)
     options.keep, options.ignore = ([*map(tidy, names)] for names in (options.keep, options.ignore))
+    options.groups, options.time = (name and tidy(name) for name in (options.groups, options.time))
     if options.event is not None:
         if options.task not in ("auto", "survival"):
             raise ValueError(f"--event is for survival, not {options.task}")
@@ -113,24 +118,39 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
     task, guess = _task(y, options)
     set_aside = table.set_aside | identifiers(table)
     set_aside = {k: why for k, why in set_aside.items() if k not in targets + options.keep}
-    X = table.only(np.flatnonzero(~frame.columns.isin([*targets, *set_aside])))
-    if not X.shape[1]:
+    unused = [*targets, *set_aside, *{options.groups} - {*options.keep}]
+    if frame.columns.isin(unused).all():
         others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
         raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
-    notes += _on_gaps_and_repeats(X, y) + guess
+    # An identifier or a row number may show how rows depend, though it is no candidate.
+    job = _described(table.only(np.arange(table.shape[1] - len(targets))), y, task, frame, options)
+    X = replace(job.table, structure=job.structure)
+    X = X.only(np.flatnonzero(~frame.columns.isin(unused)))
+    notes += _on_gaps(X) + guess
+    if job.structure.about:
+        notes.append(job.structure.about)
+        if not job.as_given:
+            notes.append("If that is wrong, give --groups, --time or --independent.")
     notes += survival_hint(options.target, X.names) if len(targets) == 1 else []
-    return Cleaned(X, y, task, set_aside, notes, sheet, lines)
+    return Cleaned(X, y, task, set_aside, notes, sheet, lines, job.require_groups())
+
+
+def _described(table: Table, y: Array, task: str, frame: pd.DataFrame, options: Namespace) -> Job:
+    otherwise = False if options.independent else None
+    groups, time = (frame[name] if name else otherwise for name in (options.groups, options.time))
+    return read_job(table, y, task, groups=groups, time=time)
 
 
 def _named_columns(
     sheet: Sheet, targets: list[str], options: Namespace
 ) -> tuple[pd.DataFrame, list[str]]:
     frame, notes = sheet.frame, list(sheet.notes)
-    for option, names in ("event", targets[1:]), ("keep", options.keep), ("ignore", options.ignore):
-        for name in names:
+    named = {"event": targets[1:], "keep": options.keep, "ignore": options.ignore}
+    for option, names in (named | {"groups": [options.groups], "time": [options.time]}).items():
+        for name in filter(None, names):
             if name not in frame.columns:
                 raise ValueError(f"--{option}: {no_such_column(name, [*frame.columns])}")
-            if option != "event" and name in targets + options.ignore * (option == "keep"):
+            if option != "event" and name in targets + options.ignore * (option != "ignore"):
                 raise ValueError(f"--{option} names {name!r}, which is the target or is ignored")
     if "" in frame.columns:
         if frame[[""]].notna().any(axis=None):
@@ -184,19 +204,12 @@ def _task(y: Array, options: Namespace) -> tuple[str, list[str]]:
     return target.task, [guess] * is_guess
 
 
-def _on_gaps_and_repeats(X: Table, y: Array) -> list[str]:
+def _on_gaps(X: Table) -> list[str]:
     gaps = {X.names[at]: int(np.isnan(X.values[:, at]).sum()) for at in X.gappy}
     for at, reading in X.readings.items():
         if reading.labels[:1] == ("",):
             gaps[X.names[at]] = int(np.sum(X.values[:, at] == 0))
-    notes = []
-    if count := sum(gaps.values()):
-        most_first = sorted(gaps, key=gaps.__getitem__, reverse=True)
-        notes.append(f"Missing cells: {count}, in {listed(most_first, 5)}. Their rows are used.")
-    originals = pasted_repeats(X.values, y, np.arange(len(y))) if len(y) <= _ROWS_COMPARED else None
-    if originals is not None:
-        notes.append(
-            f"Rows that repeat an earlier one: {len(y) - len(np.unique(originals))}. Gates take "
-            "them for no new evidence, and a held-out score keeps them with their originals."
-        )
-    return notes
+    count, most_first = sum(gaps.values()), sorted(gaps, key=gaps.__getitem__, reverse=True)
+    return [f"Missing cells: {count}, in {listed(most_first, 5)}. Their rows are used."] * bool(
+        count
+    )

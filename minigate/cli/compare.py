@@ -7,7 +7,6 @@ from time import perf_counter
 from typing import Any
 
 from minigate.estimators.path import score_path
-from minigate.estimators.selector import Selector
 from minigate.stats.folds import standard_error
 from minigate.table import count_to_keep
 from minigate.table.text import format_table, listed, spelled_out
@@ -48,13 +47,13 @@ def run(options: Namespace) -> None:
 
 
 def _measure(
-    selector: Selector, cleaned: Cleaned, options: Namespace, baselines: dict[str, Any]
+    selector: Any, cleaned: Cleaned, options: Namespace, baselines: dict[str, Any]
 ) -> dict[str, Any]:
     """The seed gives every method the same folds and network. The first also fills `baselines`."""
     X, y, start = cleaned.X, cleaned.y, perf_counter()
-    kept, seconds = selector.fit(X, y).best_first(), perf_counter() - start
+    kept, seconds = selector.fit(X, y, groups=cleaned.groups).best_first(), perf_counter() - start
     sizes = [X.shape[1]] * (not baselines and X.shape[1] <= _MOST_AS_A_BASELINE)
-    where = {"n_jobs": options.jobs, "verbose": sys.stderr.isatty()}
+    where = {"n_jobs": options.jobs, "verbose": sys.stderr.isatty(), "groups": cleaned.groups}
     path = score_path(selector, X, y, sizes=sizes, cv=_FOLDS, random_state=options.seed, **where)
     if not baselines:
         scores = [*path.scores, math.nan]

@@ -1,6 +1,7 @@
 """From a method's name to its selector."""
 
 from argparse import Namespace
+from typing import Any
 
 import minigate
 from minigate.estimators.selector import Selector
@@ -8,7 +9,7 @@ from minigate.estimators.selector import Selector
 from .arguments import METHODS
 
 
-def selector_for(method: str, task: str, options: Namespace) -> Selector:
+def selector_for(method: str, task: str, options: Namespace) -> Any:
     kind, own = METHODS[method]
     selector: Selector = getattr(minigate, kind)(k=options.k, task=task, **own)
     wanted = {

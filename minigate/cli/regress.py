@@ -1,7 +1,7 @@
 """`minigate regress`."""
 
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from minigate.estimators.summary import leakage_notes, leaking
 from minigate.table import Table, read_job
 from minigate.table.text import spelled_out
 
-from .cleaning import load
+from .cleaning import UNSAFE, load
 from .terminal import note, show, show_json
 
 
@@ -26,12 +26,18 @@ def run(options: Namespace) -> None:
             )
         note(f"The target is 1 for {labels[1]!r} and 0 for {labels[0]!r}.")
     expansion = table.expansion()
-    inputs = Table(expansion(table.values), table.input_names(expansion))
+    inputs = Table(expansion(table.values), table.input_names(expansion), structure=table.structure)
     if expansion.levels:
         note("Each level of a category is compared with the commonest one, which has no line.")
     if expansion.means:
         note("A gap takes its column's mean, and the 'is missing' line holds what gaps add to it.")
-    fit, readings = ols(inputs, y), diagnose(inputs, y)
+    fit, readings = (
+        ols(inputs, y, groups=cleaned.groups),
+        diagnose(inputs, y, groups=cleaned.groups),
+    )
+    if fit.note:
+        cleaned.notes.append(UNSAFE if cleaned.groups is None else f"{fit.note}.")
+        note(cleaned.notes[-1])
 
     owners = np.arange(table.shape[1]).repeat(expansion.blocks.sizes)
     by_strength = np.argsort(-np.nan_to_num(np.abs(fit.tvalues[1:])), kind="stable")
@@ -42,6 +48,7 @@ def run(options: Namespace) -> None:
     for line in leakage_notes(leaks):
         note(line)
     if not options.json:
+        fit = replace(fit, note="")
         show(f"Linear regression of {spelled_out(options.target)}:\n{fit}\n\n{readings}")
         return
     figures = fit.names, fit.coef, fit.stderr, fit.tvalues, fit.pvalues, *fit.intervals().T, fit.vif

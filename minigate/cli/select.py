@@ -11,12 +11,13 @@ from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.selector import Selector
 from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
+from minigate.estimators.textbook import caveat
 from minigate.table import read_job
 from minigate.table.files import replacing
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Workers
 
-from .cleaning import Cleaned, load
+from .cleaning import UNSAFE, Cleaned, load
 from .methods import selector_for
 from .output import require_places, write_columns
 from .terminal import note, show, show_json
@@ -32,11 +33,16 @@ def run(options: Namespace) -> None:
     with reporting(Workers(), sys.stderr.isatty()) as workers:
         if isinstance(selector, Parallel):
             selector.progress = workers.progress
-        selector.fit(cleaned.X, cleaned.y)
+        selector.fit(cleaned.X, cleaned.y, groups=cleaned.groups)
+    job = read_job(cleaned.X, cleaned.y, cleaned.task)
+    is_robust = options.method == "pvalue" and cleaned.groups is not None
+    if hasattr(selector, "pvalues_") and not is_robust and caveat(job):
+        cleaned.notes.append(UNSAFE)
+        note(UNSAFE)
     if options.trace and isinstance(selector, GateSelector):
         print(selector.trace_, file=sys.stderr)
     selected = [cleaned.X.names[at] for at in selector.best_first()]
-    leaks = leaking(read_job(cleaned.X, cleaned.y, cleaned.task), selector.best_first(1.0))
+    leaks = leaking(job, selector.best_first(1.0))
     for line in leakage_notes(leaks):
         note(line)
 

@@ -8,6 +8,7 @@ from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals, ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.stats.sparse import dense
+from minigate.stats.structure import Structure
 
 from .placement import placed
 from .scaling import describe
@@ -24,9 +25,15 @@ class Data(NamedTuple):
     y: Array
     task: str
     weights: Array | None = None  # Above 0.
+    structure: Structure | None = None  # None for independent rows.
+
+    def structure_of(self, rows: Array) -> Structure:
+        return Structure(rows) if self.structure is None else self.structure.take(rows)
 
     def only(self, columns: Array) -> "Data":
-        return self._replace(X=dense(self.X[:, columns]), kinds=self.kinds[columns])
+        structure = None if self.structure is None else self.structure.for_columns(columns)
+        X, kinds = dense(self.X[:, columns]), self.kinds[columns]
+        return self._replace(X=X, kinds=kinds, structure=structure)
 
     def target(self, rows: Array) -> tuple[Task, Array]:
         """A scaled number, classes as 0 or 1, or each row's event less its expectation."""
@@ -53,7 +60,8 @@ class Data(NamedTuple):
     def as_numbers(self) -> Array:
         """The whole table with its categories, dates and gaps placed, for a method like trees."""
         rows = np.random.default_rng(0).permutation(len(self.y))
-        numbers = placed(self.X[rows], self.kinds, self.components(rows), len(self.kinds))[0]
+        parts, structure = self.components(rows), self.structure_of(rows)
+        numbers = placed(self.X[rows], self.kinds, parts, len(self.kinds), structure)[0]
         return np.asarray(numbers[np.argsort(rows)])
 
 

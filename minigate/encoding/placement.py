@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 
 from minigate.autograd import Array
 from minigate.stats.mixed import DATE, commonest_first
+from minigate.stats.structure import Structure, codes_of, sums_by
 
 CALENDAR = {"month": 12, "weekday": 7, "hour": 24}
 _LUCK = 0.005  # The chance that the target places any column of noise in a table.
@@ -41,7 +42,9 @@ def calendar(days: Array, part: str) -> Array:
     return np.asarray(np.floor((days + 3) % 7 if part == "weekday" else (days * 24 + 1e-6) % 24))
 
 
-def placed(X: Array, kinds: Array, parts: Array, tests: int) -> tuple[Array, dict[int, Place]]:
+def placed(
+    X: Array, kinds: Array, parts: Array, tests: int, structure: Structure
+) -> tuple[Array, dict[int, Place]]:
     """X as finite numbers, and how each column that needed it was placed.
 
     `parts` are the target's `components`. X is some of `tests` columns, with its rows shuffled.
@@ -58,7 +61,7 @@ def placed(X: Array, kinds: Array, parts: Array, tests: int) -> tuple[Array, dic
                 continue
             levels, codes = CALENDAR[part], calendar(codes, part)
         codes = np.nan_to_num(codes, nan=levels).astype(np.intp)
-        by_level, X[:, column] = _place_levels(codes, levels + 1, target, bar)
+        by_level, X[:, column] = _place_levels(codes, levels + 1, target, bar, structure)
         places[column] = Place(float(by_level[-1]), by_level, part)
     gappy = np.flatnonzero(has_gaps & np.isnan(X).any(axis=0))
     for column, gap in zip(gappy.tolist(), _place_gaps(X[:, gappy], target, bar), strict=True):
@@ -73,17 +76,27 @@ def _level_sums(codes: Array, levels: int, target: Array) -> tuple[Array, Array]
     return sums, np.bincount(codes, minlength=levels)
 
 
-def _spread(sums: Array, counts: Array) -> tuple[float, float]:
+def _spread(sums: Array, counts: Array, inflation: float = 1) -> tuple[float, float]:
     """Chi-square for the levels' means, less what chance gives; and its p-value."""
-    statistic = np.sum(sums**2 / np.maximum(counts, 1)[:, None])
+    statistic = np.sum(sums**2 / np.maximum(counts, 1)[:, None]) / inflation
     freedom = max((np.count_nonzero(counts) - 1) * sums.shape[1], 1)
     return float(statistic - freedom), float(chdtrc(freedom, statistic))
 
 
-def _place_levels(codes: Array, levels: int, target: Array, bar: float) -> tuple[Array, Array]:
+def _inflation(codes: Array, target: Array, structure: Structure) -> float:
+    """How much more the levels' means differ by chance than with independent rows."""
+    if not structure.is_correlated:
+        return 1.0
+    sums = sums_by(codes_of(codes * len(codes) + structure.units), target.T)
+    return max(float(np.square(sums).sum() / (target.size + 1e-9)), 1.0)
+
+
+def _place_levels(
+    codes: Array, levels: int, target: Array, bar: float, structure: Structure
+) -> tuple[Array, Array]:
     """A number for each level, and one for each row."""
     (sums, counts), order = _level_sums(codes, levels, target), commonest_first(codes)
-    if len(order) <= 2 or _spread(sums, counts)[1] > bar:
+    if len(order) <= 2 or _spread(sums, counts, _inflation(codes, target, structure))[1] > bar:
         by_level = np.zeros(levels)
         by_level[order] = np.arange(len(order))
         by_level[counts == 0] = by_level[codes].mean()
@@ -98,7 +111,7 @@ def _place_levels(codes: Array, levels: int, target: Array, bar: float) -> tuple
     by_level = sums / (counts + prior)
     if len(order) <= _FEW_LEVELS:
         return by_level, by_level[codes]
-    cells = codes * _FOLDS + np.arange(len(y)) % _FOLDS
+    cells = codes * _FOLDS + structure.folds(_FOLDS)
     own_sums, own_counts = np.bincount(cells, y)[cells], np.bincount(cells)[cells]
     return by_level, (sums[codes] - own_sums) / (counts[codes] - own_counts + prior)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.columns import Standardiser
-from minigate.table import column_names, read_numbers, with_columns
+from minigate.table import column_names, read_numbers, require_aligned, with_columns
 from minigate.table.job import read_weights
 from minigate.table.target import has_target
 
@@ -119,7 +119,7 @@ class Estimator(ABC):
         return twin
 
     def get_metadata_routing(self) -> Any:
-        """Asks for `groups` and `sample_weight`, wherever a method takes them."""
+        """Asks for `groups`, `time` and `sample_weight`, wherever a method takes them."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
@@ -137,8 +137,9 @@ class Estimator(ABC):
         return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
 
 
-def _scored_rows(y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
+def _scored_rows(X: Any, y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
     """Which rows have a target, and their weights, which add up to 1."""
+    require_aligned(X, y=y, sample_weight=sample_weight)
     known = has_target(y, rows)
     weights = read_weights(1 if sample_weight is None else sample_weight, rows)[known]
     return known, weights / weights.sum()
@@ -151,7 +152,7 @@ class Regressor(Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², on the rows that have a target."""
         predicted = self.predict(X)
-        known, weights = _scored_rows(y, len(predicted), sample_weight)
+        known, weights = _scored_rows(X, y, len(predicted), sample_weight)
         truth = read_numbers(np.asarray(y).ravel()[known], len(weights))
         both = Standardiser.learn(np.append(predicted[known], truth)[:, None])[1]
         predicted, truth = both.reshape(2, -1)  # Raw squares could overflow.
@@ -180,7 +181,7 @@ class Classifier(Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share that `predict` gets right, of the rows that have a target."""
         predicted = self.predict(X)
-        known, weights = _scored_rows(y, len(predicted), sample_weight)
+        known, weights = _scored_rows(X, y, len(predicted), sample_weight)
         is_right = predicted[known] == np.asarray(y, object).ravel()[known]
         return float(np.average(is_right, weights=None if sample_weight is None else weights))
 

@@ -10,8 +10,9 @@ from minigate.autograd import Array
 from minigate.encoding import Data
 from minigate.nn.survival import explained_risk
 from minigate.prediction import refit
-from minigate.stats.columns import Standardiser, indicators
+from minigate.stats.columns import Standardiser, in_proportion, indicators
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
+from minigate.stats.structure import Structure
 
 from .base import Classifier, Estimator, Regressor
 
@@ -54,11 +55,14 @@ class _Network(Estimator):
     task: str
     seed: int
     kinds: Array  # Of the columns that it reads. It ignores any others.
+    structure: Structure  # Of the rows that it is fitted on.
 
-    def fit(self, X: Array, y: Array) -> Self:
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
         if self.task == "classification":
             self.classes_, y = np.unique(y, return_inverse=True)
-        data = Data(X[:, : len(self.kinds)], self.kinds, y, self.task)
+        data = Data(
+            X[:, : len(self.kinds)], self.kinds, y, self.task, sample_weight, self.structure
+        )
         self.predictor = refit(data, np.random.default_rng(self.seed), networks=1)
         return self
 
@@ -80,10 +84,16 @@ class _RiskNetwork(_Network):
     def predict(self, X: Array) -> Array:
         return self._outputs(X)
 
-    def score(self, X: Array, y: Array) -> float:
-        return explained_risk(self.predict(X), y)
+    def score(self, X: Array, y: Array, sample_weight: Array | None = None) -> float:
+        # Cox's loss takes no weights, so rows are repeated in proportion.
+        rows = (
+            np.arange(len(y))
+            if sample_weight is None
+            else in_proportion(sample_weight, 10 * len(y))
+        )
+        return explained_risk(self.predict(X)[rows], y[rows])
 
 
-def network_for(task: str, seed: int, kinds: Array) -> Estimator:
+def network_for(task: str, seed: int, kinds: Array, structure: Structure) -> Estimator:
     by_task = {"regression": _NetworkRegressor, "classification": _NetworkClassifier}
-    return by_task.get(task, _RiskNetwork)(task, seed, kinds)
+    return by_task.get(task, _RiskNetwork)(task, seed, kinds, structure)

@@ -12,8 +12,9 @@ from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
 from minigate.stats import descent
 from minigate.stats.descent import Descent, DivergenceError, Scaling
-from minigate.stats.folds import deal
-from minigate.table import column_names, read_features, read_numbers, with_columns
+from minigate.stats.folds import splits_of
+from minigate.stats.structure import Structure
+from minigate.table import column_names, read_features, read_numbers, require_aligned, with_columns
 
 from .base import Regressor, Seed, generator, shuffler, warn_if_column
 
@@ -99,6 +100,7 @@ class GDRegressor(Regressor):
         """With stop="validation" and no `validation` rows, a fifth of the rows is held out."""
         self._check_settings(validation)
         warn_if_column(y)
+        require_aligned(X, y=y)
         matrix = read_features(X)
         target, held = read_numbers(y, len(matrix)), None
         if validation is not None:
@@ -106,7 +108,9 @@ class GDRegressor(Regressor):
             rows = read_features(rows, np.arange(matrix.shape[1]))
             held = rows, read_numbers(validation[1], len(rows))
         elif self.stop == "validation":
-            folds = deal(target, 5, None, shuffler(self.random_state))
+            folds = splits_of(
+                Structure.independent(len(target)).folds(5, target, shuffler(self.random_state))
+            )
             train, rows = folds[len(folds) // 2]
             matrix, target, held = matrix[train], target[train], (matrix[rows], target[rows])
 

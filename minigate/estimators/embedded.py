@@ -12,11 +12,12 @@ from minigate.nn.checks import require_count, require_number, require_share
 from minigate.stats.forest import importances
 from minigate.stats.lasso_path import LassoFit, LassoProblem
 from minigate.stats.pruning import prune
-from minigate.table import read_features, read_target
+from minigate.table import read_features, read_target, require_aligned
 
 from .base import Seed, generator, shuffler
 from .parallel import Parallel
 from .selector import Selector, require_plain_task, varying_columns
+from .textbook import caveat, quickly, warn_of
 
 
 @dataclass(kw_only=True, eq=False)
@@ -28,15 +29,19 @@ class PValueSelector(Selector):
 
     alpha: float = 0.05
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Choose the columns. Given `groups`, the tests are cluster-robust."""
         alpha = require_share("alpha", self.alpha)
-        job = self._read(X, y, takes_sparse=False)
+        job = quickly(self._read(X, y, groups=groups, time=time, takes_sparse=False))
+        groups = job.require_groups()
         target, expansion = job.target, job.table.expansion()
         inputs, blocks, targets = expansion(job.table.values), expansion.blocks, target.values[None]
         if target.is_classification:
             # The other classes determine the first.
             targets = 1.0 * (target.values == np.arange(1, target.values.max() + 1)[:, None])
-        pruning = prune(inputs, blocks, targets, alpha, job.constraints.keep, job.k)
+        pruning = prune(inputs, blocks, targets, alpha, job.constraints.keep, job.k, groups)
+        if groups is None:
+            warn_of(caveat(job, pruning.residuals), job)
         ranking = pruning.ranking[blocks.totals(varying_columns(inputs))[pruning.ranking] > 0]
         self.pvalues_ = pruning.pvalues
         return self._store(job, ranking, pruning.kept if job.k is None else job.k)
@@ -67,16 +72,16 @@ class LassoSelector(Selector, Parallel):
     cv: Any = 5
     random_state: Seed = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the columns. Rows of the same group stay in the same fold."""
-        job = self._read(X, y, takes_sparse=False)
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Choose the columns. Rows that depend on each other stay in the same fold."""
+        job = self._read(X, y, groups=groups, time=time, takes_sparse=False)
         target, k, expansion = job.target, job.k, job.table.expansion()
         inputs, blocks = expansion(job.table.values), expansion.blocks
         problem = LassoProblem(inputs, target.values, target.is_classification, self.standardize)
         if self.alpha is None:
-            splits = job.splits(self.cv, groups, shuffler(self.random_state))
+            splits = job.splits(self.cv, shuffler(self.random_state))
             with self._workers() as workers:
-                alpha = problem.choose(splits, sparing=k is None, workers=workers)
+                alpha = problem.choose(splits, job.structure.units, k is None, workers)
         else:
             alpha = require_number("alpha", self.alpha)
         (fit,) = _warn_if_unsolved(problem.path([alpha]))
@@ -100,6 +105,7 @@ def lasso_path(
 
     By default α falls a thousandfold from where the first column comes in.
     """
+    require_aligned(X, y=y)
     matrix = read_features(X)
     target = read_target(y, len(matrix), require_plain_task(task, "lasso_path"))
     problem = LassoProblem(matrix, target.values, target.is_classification, standardize)
@@ -135,13 +141,14 @@ class TreeSelector(Selector, Parallel):
     trees: int = 100
     random_state: Seed = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Choose the columns. A tree is tested on rows that do not depend on those it grew on."""
         if self.importance not in ("permutation", "impurity"):
             raise ValueError(
                 f"importance must be 'permutation' or 'impurity', not {self.importance!r}"
             )
         trees, rng = require_count("trees", self.trees), generator(self.random_state)
-        job = self._read(X, y, takes_sparse=False)
+        job = self._read(X, y, groups=groups, time=time, takes_sparse=False)
         table, target, k = job.table, job.target, job.k
         matrix = job.data.as_numbers() if table.readings or len(table.gappy) else table.values
         scores, varying = np.zeros(matrix.shape[1]), np.flatnonzero(varying_columns(matrix))
@@ -149,7 +156,9 @@ class TreeSelector(Selector, Parallel):
             matrix = matrix if len(varying) == len(scores) else matrix[:, varying]
             with self._workers() as workers:
                 y, is_classification = target.values, target.is_classification
-                found = importances(matrix, y, is_classification, trees, rng, workers)
+                found = importances(
+                    matrix, y, is_classification, job.structure, trees, rng, workers
+                )
             values = found.impurity if self.importance == "impurity" else found.permutation
             scores[:], scores[varying] = min(0, values.min()), values
             if k is None:  # The best of d useless columns is about √(2 ln d) standard errors up.

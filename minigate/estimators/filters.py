@@ -14,6 +14,7 @@ from minigate.stats.ranks import odd_rows
 from minigate.table import Job
 
 from .selector import Selector
+from .textbook import caveat, quickly, warn_of
 
 STATISTICS = ("pearson", "anova", "chi2", "mutual_info")
 _USUAL_CORRELATION = 0.3
@@ -36,7 +37,8 @@ class FilterSelector(Selector):
     statistic: str = "pearson"
     threshold: float | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Score the columns. `groups` and `time` change no score, but tell whether to warn."""
         if self.statistic not in STATISTICS:
             raise ValueError(f"statistic must be one of {STATISTICS}, not {self.statistic!r}")
         threshold = self.threshold
@@ -44,10 +46,11 @@ class FilterSelector(Selector):
             threshold = _USUAL_CORRELATION
         # A pass to look for gaps would cost these two a third more, and their scores show any.
         is_sums = self.statistic in ("pearson", "anova")
-        job = self._read(X, y, find_gaps=not is_sums)
+        job = self._read(X, y, groups=groups, time=time, find_gaps=not is_sums)
         result, k = self._score(job), job.k
         if np.isnan(result.scores).any():
-            result = self._score(job := self._read(X, y))
+            result = self._score(job := self._read(X, y, groups=groups, time=time))
+        warn_of(caveat(job := quickly(job)), job)
 
         ranking = np.argsort(-result.merit)
         if threshold is not None or k is None:
@@ -59,7 +62,9 @@ class FilterSelector(Selector):
             k = min(int(passes.sum()), len(ranking) if k is None else k)
         self._pvalues: Callable[[], Array] | Array = result.pvalues
         # Beside a threshold, k is a limit and no budget.
-        return self._store(job if k == job.k else replace(job, k=None), ranking, k, result.scores)
+        if k != job.k:
+            job = replace(job, k=None, table=replace(job.table, structure=job.structure))
+        return self._store(job, ranking, k, result.scores)
 
     @property
     def pvalues_(self) -> Array:

@@ -17,10 +17,13 @@ from .gate_selector import GateSelector
 class _GateModel(GateSelector):
     _solves: ClassVar[str]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
         """Choose the columns, then train a network on them."""
         warn_if_column(y)
-        job, rng = self._read(X, y, sample_weight=sample_weight), generator(self.random_state)
+        job = self._read(X, y, sample_weight=sample_weight, groups=groups, time=time)
+        rng = generator(self.random_state)
         selection = self._select(job, rng)
         kept = np.sort(selection.ranking[: selection.k])
         # Nothing is stored before the last slow step, so Ctrl-C leaves no half-fitted model.

@@ -50,6 +50,8 @@ class GateSelector(Selector, Parallel):
     gate : "stg", "ste", "gumbel", "correlated", "l1", or a function from a number of columns to a
         `minigate.nn.Gate`, such as its class.
     effort : trades time for thoroughness. 1 suits most tables; at most 100.
+    weights_are_counts : whether each `sample_weight` is a number of cases, and so is evidence.
+        Otherwise only the weights' ratios count.
     random_state : a seed or a NumPy generator. The same seed gives the same result.
     n_jobs, executor, verbose, progress : where the work runs, and who hears of it.
 
@@ -59,6 +61,7 @@ class GateSelector(Selector, Parallel):
     ranking_ : each column's rank. 1 is best, and ranks up to `k_` are kept.
     scores_ : the ranking as a number from 1 (best) down to 1 / columns.
     task_ : the task that was solved.
+    dependence_ : how the rows were taken to depend on each other, in words; or "".
     weighted_ : whether `fit` was given weights.
     trace_ : the rounds of the search, as records that print as a table. `verbose` prints it.
     n_iter_ : the training steps taken. An easy table takes few.
@@ -66,13 +69,25 @@ class GateSelector(Selector, Parallel):
 
     gate: str | Callable[[int], Gate] = "stg"
     effort: float = 1.0
+    weights_are_counts: bool = False
     random_state: Seed = None
 
     _does_survival = True
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose the columns. X is an array, a list of rows or a data frame."""
-        job = self._read(X, y, sample_weight=sample_weight)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """Choose the columns.
+
+        Parameters
+        ----------
+        X, y : an array, a list of rows or a data frame; and the target.
+        sample_weight : how much each row counts.
+        groups, time : each row's subject, customer or site; and its place in time. By default they
+            are told from the table, as docs/rows.md describes. `groups=False` takes the rows to
+            be independent.
+        """
+        job = self._read(X, y, sample_weight=sample_weight, groups=groups, time=time)
         return self._store_selection(job, self._select(job, generator(self.random_state)))
 
     def summary(self) -> Summary:
@@ -89,6 +104,9 @@ class GateSelector(Selector, Parallel):
             self.summary()  # Until then, it holds some of the user's rows.
         return super().__getstate__()
 
+    def _read(self, X: Any, y: Any, **options: Any) -> Job:
+        return super()._read(X, y, weights_are_counts=self.weights_are_counts, **options)
+
     def _search_settings(self) -> Settings:
         if not isinstance(self.effort, Real) or not 0 < self.effort <= MAX_EFFORT:
             raise ValueError(
@@ -102,6 +120,7 @@ class GateSelector(Selector, Parallel):
                 f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
                 f"{len(job.table)}; give k"
             )
+        job.require_groups()
         gate, settings = _gate_maker(self.gate), self._search_settings()
         with self._workers() as workers:
             return select(job.data, job.k, job.constraints, gate, settings, rng, workers)
@@ -111,7 +130,7 @@ class GateSelector(Selector, Parallel):
         self.trace_ = Trace(tuple(each.named(job.table.names) for each in selection.rounds))
         if self.verbose:
             print(self.trace_, file=sys.stderr)
-        self.n_iter_, self.weighted_ = selection.steps, job.is_weighted
+        self.n_iter_, self.weighted_ = selection.steps, "sample_weight" in job.as_given
         return self._store(job, selection.ranking, selection.k)
 
 

@@ -16,7 +16,7 @@ from minigate.wrappers.judges import Judge
 
 from .base import clone
 
-Scorer = Callable[[Any, Array, Array], float]
+Scorer = Callable[..., float]  # Of a model, X, y and, if there are any, `sample_weight`.
 
 
 def task_of(estimator: Any, task: str) -> str:
@@ -30,7 +30,7 @@ def task_of(estimator: Any, task: str) -> str:
 
 def read_scorer(scoring: str | Scorer | None) -> Scorer:
     if scoring is None:
-        return lambda model, X, y: model.score(X, y)
+        return lambda model, X, y, **weights: model.score(X, y, **weights)
     if callable(scoring):
         if list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:
             raise ValueError("scoring is a metric; wrap it in scikit-learn's make_scorer")
@@ -55,9 +55,13 @@ class EstimatorJudge(Judge):
         blocks: Blocks,
         y: Array,
         splits: Sequence[Split],
+        weights: Array | None = None,
     ):
         self.estimator, self.scorer, self.splits = estimator, scorer, splits
-        self.X, self.blocks, self.y = X, blocks, y
+        self.X, self.blocks, self.y, self.weights = X, blocks, y, weights
+
+    def _weights(self, rows: Array) -> dict[str, Array]:
+        return {} if self.weights is None else {"sample_weight": self.weights[rows]}
 
     def _inputs(self, columns: Array) -> Array:
         return self.X[:, self.blocks.inputs(columns)]
@@ -69,12 +73,17 @@ class EstimatorJudge(Judge):
     def _fitted(self, X: Array) -> list[Any]:
         models = [clone(self.estimator) for _ in self.splits]
         for model, (train, _) in zip(models, self.splits, strict=True):
-            model.fit(X[train], self.y[train])
+            model.fit(X[train], self.y[train], **self._weights(train))
         return models
 
     def _scored(self, models: list[Any], X: Array) -> Array:
         pairs = zip(models, self.splits, strict=True)
-        return np.array([self.scorer(model, X[held], self.y[held]) for model, (_, held) in pairs])
+        return np.array(
+            [
+                self.scorer(model, X[held], self.y[held], **self._weights(held))
+                for model, (_, held) in pairs
+            ]
+        )
 
     def score(self, columns: Array) -> Array:
         if len(columns):

@@ -12,7 +12,7 @@ from minigate.nn.checks import require_count
 from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split, standard_error
 from minigate.stats.mixed import Expansion
-from minigate.table.text import format_table
+from minigate.table.text import format_table, spelled_out
 from minigate.work import Progress, Workers, seeds
 
 from .base import Seed, generator
@@ -35,6 +35,7 @@ class ScorePath:
     fold_scores: Array  # A row for each fold, and an entry for each size.
     chosen_sizes: Array  # How many columns the selector kept in each fold.
     chosen_scores: Array  # What those scored.
+    dependence: str = ""  # How the rows were taken to depend on each other.
 
     @property
     def scores(self) -> Array:
@@ -54,6 +55,7 @@ class ScorePath:
         return (
             format_table(["columns", f"held-out {self.metric}", "standard error"], rows, decimals=3)
             + f"\nThe selector kept {kept}, which scored {self.chosen_scores.mean():.3f}."
+            + f"\n{spelled_out(self.dependence)}" * bool(self.dependence)
         )
 
 
@@ -65,6 +67,8 @@ def score_path(
     sizes: Iterable[int] | None = None,
     cv: Any = 5,
     groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
     estimator: Any = None,
     scoring: str | Scorer | None = None,
     random_state: Seed = None,
@@ -76,16 +80,20 @@ def score_path(
     """Score the best 0, 1, 2, ... columns on rows that played no part in choosing them.
 
     Each fold fits its own copy of `selector`, and then `estimator` (by default a small network)
-    at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows;
-    rows of the same group stay in the same fold. `random_state` defaults to the selector's.
+    at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows.
+    `groups`, `time` and `sample_weight` are those of `GateSelector.fit`: rows that depend on each
+    other stay in the same fold, and weights count in every fit and score. `random_state` defaults
+    to the selector's.
     """
     given = getattr(selector, "_task", lambda: "auto")()
     given = given if estimator is None else task_of(estimator, given)
-    table = Resampler.read(selector, X, y, groups, given)
+    table = Resampler.read(
+        selector, X, y, given, groups=groups, time=time, sample_weight=sample_weight
+    )
     workers, target = Workers(n_jobs, executor, progress), table.job.target
     seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
     rng, counts = generator(seed), _read_sizes(sizes, table.job.table.shape[1])
-    splits = table.deal(cv, rng) if isinstance(cv, int) else table.job.splits(cv, groups, rng)
+    splits = table.job.splits(cv, rng)
     read_scorer(scoring)  # To refuse a wrong one before any fit.
     if not target.is_classification and scoring in (None, "r2"):
         _require_room_for_r_squared(splits, target.values)
@@ -96,7 +104,9 @@ def score_path(
     metric = "accuracy" if target.is_classification else "R²"
     if scoring is not None:
         metric = scoring if isinstance(scoring, str) else "score"
-    return ScorePath(metric, np.array(counts), scores[:, :-1], kept, scores[:, -1])
+    return ScorePath(
+        metric, np.array(counts), scores[:, :-1], kept, scores[:, -1], table.job.structure.about
+    )
 
 
 def _require_room_for_r_squared(splits: list[Split], y: Array) -> None:
@@ -132,15 +142,18 @@ def _score_fold(
     fitted, scorer = table.fitted(split[0], seed), read_scorer(scoring)
 
     def score(size: int) -> float:
-        part = X.only(np.sort(fitted.best_first(size))).dense()
+        part = X.only(chosen := np.sort(fitted.best_first(size))).dense()
         if estimator is None:
-            model, inputs = network_for(target.task, seed, part.kinds), part.values
+            structure = table.job.structure.take(split[0]).for_columns(chosen)
+            model, inputs = network_for(target.task, seed, part.kinds, structure), part.values
         else:
             # A gap that only a held-out row has must be filled too.
             learned = Expansion.learn(part.values[split[0]], part.kinds, part.gappy)
             model, inputs = estimator, learned(part.values)
         each = Blocks.single(inputs.shape[1])
-        judge = EstimatorJudge(model, scorer, inputs, each, target.as_given, [split])
+        judge = EstimatorJudge(
+            model, scorer, inputs, each, target.as_given, [split], table.job.weights
+        )
         return float(judge.score(np.arange(len(each)))[0])
 
     scores = {size: score(size) for size in {*sizes, fitted.k_}}

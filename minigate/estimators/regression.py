@@ -1,6 +1,6 @@
 """`ols` and `diagnose`: linear regression with its statistics, under the columns' names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -8,16 +8,11 @@ import numpy as np
 
 from minigate.nn.checks import require_share
 from minigate.stats.least_squares import LeastSquares, least_squares
-from minigate.table import (
-    Target,
-    column_names,
-    numbered_names,
-    read_features,
-    read_splits,
-    read_target,
-)
+from minigate.table import Target, read_complete
 from minigate.table.text import format_table, spelled_out
 from minigate.wrappers.diagnosis import examine
+
+from .textbook import caveat, quickly, warn_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +20,7 @@ class Regression(LeastSquares):
     """What `ols` found. It prints as a table."""
 
     names: tuple[str, ...]  # One for each coefficient.
+    note: str = ""  # How the rows bear on the errors and p-values, if they do.
 
     @property
     def dependent(self) -> tuple[str, ...]:
@@ -42,18 +38,28 @@ class Regression(LeastSquares):
         if self.dependent:
             names = spelled_out(", ".join(self.dependent))
             lines.append(f"Left out, as constant or determined by earlier columns: {names}")
-        return "\n".join(lines)
+        return "\n".join(lines + [f"{spelled_out(self.note)}."] * bool(self.note))
 
 
-def _names(X: Any, columns: int) -> list[str]:
-    return column_names(X) or numbered_names(columns)
+def ols(
+    X: Any, y: Any, intercept: bool = True, *, groups: Any = None, time: Any = None
+) -> Regression:
+    """Ordinary least squares of y on the columns of X. The intercept comes first.
 
-
-def ols(X: Any, y: Any, intercept: bool = True) -> Regression:
-    """Ordinary least squares of y on the columns of X. The intercept comes first."""
-    matrix, intercept = read_features(X), bool(intercept)
-    fit = least_squares(matrix, read_target(y, len(matrix), "regression").values, intercept)
-    return Regression(**vars(fit), names=(*["intercept"] * intercept, *_names(X, matrix.shape[1])))
+    Given `groups`, the errors are cluster-robust. Otherwise they are the textbook ones, with a
+    warning if the rows depend on each other, as in the order of `time`.
+    """
+    job, intercept = quickly(read_complete(X, y, "regression", groups, time)), bool(intercept)
+    table, groups = job.table, job.require_groups()
+    fit = least_squares(table.values, job.target.values, intercept, groups)
+    if groups is not None:
+        note = f"The errors are cluster-robust, for {groups.max() + 1:,} groups"
+    elif note := caveat(job):
+        warn_of(
+            note := caveat(job, (job.target.values - table.values @ fit.coef[intercept:])[None]),
+            job,
+        )
+    return Regression(**vars(fit), names=(*["intercept"] * intercept, *table.names), note=note)
 
 
 @dataclass(frozen=True)
@@ -80,21 +86,29 @@ class Diagnosis(tuple[Reading, ...]):
 
 
 def diagnose(
-    X: Any, y: Any, *, threshold: float = 0.3, alpha: float = 0.05, cv: Any = 5, groups: Any = None
+    X: Any,
+    y: Any,
+    *,
+    threshold: float = 0.3,
+    alpha: float = 0.05,
+    cv: Any = 5,
+    groups: Any = None,
+    time: Any = None,
 ) -> Diagnosis:
     """Read each column's correlation with y together with its p-value in the full regression.
 
     A correlation is strong above `threshold`, and a p-value significant below `alpha`.
-    y holds numbers, or two labels.
+    y holds numbers, or two labels. `groups` and `time` are those of `ols`.
     """
-    matrix = read_features(X)
-    target = read_target(y, len(matrix), "auto")
-    if not (target.is_classification and target.values.max() == 1):
-        target = read_target(y, len(matrix), "regression")
-    target, names = Target("regression", target.values.astype(float)), _names(X, matrix.shape[1])
+    job = read_complete(X, y, "auto", groups, time)
+    if job.target.is_classification and job.target.values.max() > 1:
+        job = read_complete(X, y, "regression", groups, time)
+    job = quickly(replace(job, target=Target("regression", job.target.values.astype(float))))
     threshold, alpha = require_share("threshold", threshold), require_share("alpha", alpha)
-    splits = partial(read_splits, cv, matrix, target, groups, None)
-    found = examine(matrix, target.values, threshold, alpha, splits)
+    names, splits = job.table.names, partial(job.splits, cv, None)
+    if (groups := job.require_groups()) is None:
+        warn_of(caveat(job), job)
+    found = examine(job.table.values, job.target.values, threshold, alpha, splits, groups)
     columns = (found.correlations, found.pvalues, found.readings, found.keep)
     partners = [names[partner] if partner >= 0 else None for partner in found.partners]
     return Diagnosis(map(Reading, names, *(each.tolist() for each in columns), partners))

@@ -15,7 +15,8 @@ from .base import Estimator, clone
 
 _RANKED = (
     "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "set_aside_",
-    "rows_without_target_", "_names", "_constraints", "_sklearn_output_config",
+    "rows_without_target_", "dependence_", "_names", "_constraints", "_given",
+    "_sklearn_output_config",
 )  # fmt: skip
 
 
@@ -60,8 +61,15 @@ class Selector(Estimator):
         self.support_: Array = self.ranking_ <= k
         self.task_, self._constraints = job.target.task, job.constraints
         self.set_aside_, self.rows_without_target_ = job.table.set_aside, job.unlabelled
+        self.dependence_, self._given = job.structure.about, job.as_given
         self._remember_columns(job.table, columns)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_given" in state:  # The report uses them, but a saved model holds nothing of the rows.
+            state["_given"] = {k: False if v is False else None for k, v in self._given.items()}
+        return state
 
     @property
     def k_(self) -> int:

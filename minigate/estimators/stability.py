@@ -12,6 +12,7 @@ from minigate.stability import shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
 from minigate.stats.sparse import beside, is_sparse
 from minigate.table import Table
+from minigate.table.splits import dealt
 from minigate.work import seeds
 
 from .base import Seed, generator
@@ -59,12 +60,14 @@ class StabilitySelector(Selector, Parallel):
     pairs: int = 16
     random_state: Seed = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the columns. Rows of the same group stay in the same half."""
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Choose the columns. Rows that depend on each other stay in the same half."""
         max_false, rng = require_number("max_false", self.max_false), generator(self.random_state)
         pairs = require_count("pairs", self.pairs, least=2)
         settings = {"k": self.k, "keep": self.keep, "feature_groups": self.feature_groups}
-        resampler = Resampler.read(self._inner(), X, y, groups, self.task, **settings)
+        resampler = Resampler.read(
+            self._inner(), X, y, self.task, groups=groups, time=time, **settings
+        )
         job, (rows, columns) = resampler.job, resampler.job.table.shape
         if rows < _FEWEST_ROWS:
             raise ValueError(
@@ -76,7 +79,7 @@ class StabilitySelector(Selector, Parallel):
         if inner.k is not None:
             inner.k = min(int(inner.k) + len(np.setdiff1d(keep, inner.keep)), columns)
         inner.keep = np.union1d(inner.keep, keep)
-        cuts = [resampler.deal(2, rng, shuffled=True) for _ in range(pairs)]
+        cuts = [dealt(2, job.structure, job.target, rng, shuffled=True) for _ in range(pairs)]
         halves = [half for cut in cuts for half, _ in cut]
         if self.selector is None and rows > 2 * _ROWS_IN_A_HALF:  # The default would use no more.
             strata = job.target.values.reshape(rows, -1)[:, -1]
@@ -110,8 +113,10 @@ class StabilitySelector(Selector, Parallel):
 def _selection(resampler: Resampler, half: tuple[Array, int]) -> Array:
     """What the selector keeps of this half, with shadows after the columns."""
     (rows, seed), table = half, resampler.job.table.rows(half[0])
-    groups = rows if resampler.groups is None else resampler.groups[rows]
-    sources, shuffled = shadows(table.values, groups, np.random.default_rng(seed))
+    structure = resampler.job.structure.take(rows)
+    sources, shuffled = shadows(table.values, structure, np.random.default_rng(seed))
     both = table.only(np.append(np.arange(table.shape[1]), sources))
-    shadowed = Table(beside(table.values, shuffled), (), both.readings, both.gappy)
+    shadowed = Table(
+        beside(table.values, shuffled), (), both.readings, both.gappy, structure=structure
+    )
     return resampler.fitted(rows, seed, shadowed).best_first()

@@ -8,6 +8,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.survival import martingale_residuals
 from minigate.selection import Evidence, Role
+from minigate.stats.columns import TINY, Standardiser, indicators
 from minigate.stats.filters import correlations, pearson, several_inputs
 from minigate.stats.leakage import leaks
 from minigate.table import Job, Table, Target
@@ -15,7 +16,12 @@ from minigate.table.text import format_table, listed
 
 _MOST_NAMED = 3
 _MOST_SUSPECTS = 20
-_WORDS = {"alone": "alone", "crowd": "as one of many", "noise": "no better than noise"}
+_WORDS = {
+    "alone": "alone",
+    "crowd": "as one of many",
+    "noise": "no better than noise",
+    "identifier": "in these groups; no help for new ones",
+}
 
 
 @dataclass(frozen=True)
@@ -79,9 +85,11 @@ class Findings:
     def __init__(self, job: Job, ranking: Array, k: int, evidence: Evidence):
         kept = ranking[:k]
         self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
-        self._correlations = _plain_correlations(job.table.only(kept), job.target)
+        self._correlations = _plain_correlations(job.table.only(kept), job.target, job.weights)
+        self._identifier = job.structure.identifier
         self._notes = (
-            *unlabelled_notes(job),
+            *[job.structure.about] * bool(job.structure.about),
+            *row_notes(job),
             *set_aside_notes(job.table.set_aside),
             *leakage_notes(leaking(job, ranking)),
         )
@@ -95,7 +103,7 @@ class Findings:
                 column,
                 finding.drop,
                 float(correlation),
-                finding.role,
+                "identifier" if column == self._identifier else finding.role,
                 tuple(names[partner] for partner in finding.partners),
                 tuple(names[copy] for copy in finding.stand_ins),
             )
@@ -104,8 +112,14 @@ class Findings:
         return Summary(tuple(columns), self._notes)
 
 
-def unlabelled_notes(job: Job) -> list[str]:
-    return [f"Rows left out for having no target: {job.unlabelled}."] if job.unlabelled else []
+def row_notes(job: Job) -> list[str]:
+    notes = [f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled)
+    if job.weights is not None and job.weights.max() > 1 and not (job.weights % 1).any():
+        notes.append(
+            "The weights are whole numbers, but only their ratios were used. If each is a number "
+            "of cases, set weights_are_counts=True."
+        )
+    return notes
 
 
 def set_aside_notes(reasons: dict[str, str]) -> list[str]:
@@ -119,7 +133,11 @@ def leaking(job: Job, best_first: Array) -> list[str]:
     """The names of the leading columns that by themselves all but determine the target."""
     table, y, suspects = job.table, job.target.values, best_first[:_MOST_SUSPECTS]
     y = y[:, 0] if job.target.task == "survival" else y
-    return [table.names[at] for at in leaks(table.values, table.kinds, y, suspects)]
+    suspects = suspects[
+        suspects != job.structure.clock
+    ]  # A date all but determines a smooth series.
+    found = leaks(table.values, table.kinds, y, suspects, job.structure.units)
+    return [table.names[at] for at in found]
 
 
 def leakage_notes(names: Sequence[str]) -> list[str]:
@@ -130,7 +148,7 @@ def leakage_notes(names: Sequence[str]) -> list[str]:
     ]
 
 
-def _plain_correlations(table: Table, target: Target) -> Array:
+def _plain_correlations(table: Table, target: Target, weights: Array | None) -> Array:
     """On the rows with no gap. For survival, with having the event sooner than expected."""
     table = table.dense() if len(table.gappy) else table
     X, y, classes = table.values, target.values, 0
@@ -140,6 +158,9 @@ def _plain_correlations(table: Table, target: Target) -> Array:
         y = martingale_residuals(np.zeros((len(y), 1)), y)[:, 0]
     if target.classes is not None:
         classes = len(target.classes)
+    if weights is not None:
+        columns = (table.only(np.array([at])).dense() for at in np.arange(X.shape[1]))
+        return np.array([_weighted_correlation(each, y, classes, weights) for each in columns])
 
     def plain(X: Array, y: Array) -> Array:
         if classes > 2 and len(levels := np.unique(y)) > 1:
@@ -155,3 +176,20 @@ def _plain_correlations(table: Table, target: Target) -> Array:
         inputs = category.expansion()(category.values)
         found[column] = several_inputs(inputs, y, classes, is_anova=False)[0]
     return found
+
+
+def _weighted_correlation(column: Table, y: Array, classes: int, weights: Array) -> float:
+    """The same figure as without weights."""
+    X, is_category = column.values, column.kinds[0] > 0
+    if not (known := ~np.isnan(X[:, 0])).any():
+        return 0.0
+    X, weights = column.expansion()(X) if is_category else X[known], weights[known]
+    targets, shares = indicators(y).T if classes else y[:, None], weights / weights.sum()
+    scaled = (Standardiser.learn(each)[1] for each in (X, targets[known]))
+    X, targets = ((each - shares @ each) * np.sqrt(shares)[:, None] for each in scaled)
+    slopes = np.linalg.lstsq(X, targets / (np.linalg.norm(targets, axis=0) + TINY))[0]
+    size = np.linalg.norm(X @ slopes, axis=0).max()
+    if is_category:  # Less what so many levels fit by chance.
+        chance = min(X.shape[1] * (shares @ shares), 0.999)
+        return float(np.sqrt(max(size**2 - chance, 0) / (1 - chance)))
+    return float(size if classes > 2 else size * np.sign(slopes[0, 0]))

@@ -41,6 +41,7 @@ class _Field:
     keep: Array
     k: int | None
     splits: Callable[[], Sequence[Split]]
+    worth: float  # Of each row, in independent ones.
 
     def standardised(self) -> "_Field":
         return replace(self, X=Standardiser.learn(self.X)[1])
@@ -56,9 +57,9 @@ class _Wrapper(Selector, Parallel):
     @abstractmethod
     def _search(self, field: _Field, workers: Workers) -> Verdict: ...
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose the columns. Rows of the same group stay in the same fold."""
-        job = self._read(X, y, takes_sparse=False)
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Choose the columns. Rows that depend on each other stay in the same fold."""
+        job = self._read(X, y, groups=groups, time=time, takes_sparse=False)
         expansion, k = job.table.expansion(), job.k
         inputs, blocks = expansion(job.table.values), expansion.blocks
         varying = np.flatnonzero(blocks.totals(varying_columns(inputs)))
@@ -69,8 +70,10 @@ class _Wrapper(Selector, Parallel):
             most = (
                 None if k is None else min(k - len(job.constraints.keep) + len(keep), len(varying))
             )
-            splits = partial(job.splits, self.cv, groups, shuffler(self.random_state))
-            field = _Field(inputs, blocks.take(varying), job.target, keep, most, splits)
+            splits = partial(job.splits, self.cv, shuffler(self.random_state))
+            field = _Field(
+                inputs, blocks.take(varying), job.target, keep, most, splits, job.structure.share
+            )
             with self._workers() as workers:
                 verdict = self._search(field, workers)
         return self._store(job, varying[verdict.ranking], verdict.kept if k is None else k)
@@ -91,7 +94,9 @@ class _Wrapper(Selector, Parallel):
     def _judge(self, field: _Field, splits: Sequence[Split], ridge: float = 0) -> Judge:
         X, blocks, target = field.X, field.blocks, field.target
         if self._is_built_in:
-            return LinearJudge(X, blocks, target.values, target.is_classification, splits, ridge)
+            return LinearJudge(
+                X, blocks, target.values, target.is_classification, splits, ridge, field.worth
+            )
         estimator, scorer = self.estimator, read_scorer(self.scoring)
         if estimator is None:
             estimator = LogisticModel() if target.is_classification else LinearModel()

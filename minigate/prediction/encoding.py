@@ -10,6 +10,7 @@ from minigate.encoding.placement import CALENDAR, Place, calendar, placed
 from minigate.encoding.scaling import CURVE_SIZE, describe, waves
 from minigate.stats.columns import Standardiser
 from minigate.stats.mixed import DATE, NUMBER
+from minigate.stats.structure import Structure
 
 _KNOTS = 257
 
@@ -24,12 +25,14 @@ class Numbering:
     centres: Array  # For gaps in columns that had none.
 
     @classmethod
-    def learn(cls, X: Array, kinds: Array, parts: Array) -> tuple[Self, Array]:
+    def learn(
+        cls, X: Array, kinds: Array, parts: Array, structure: Structure
+    ) -> tuple[Self, Array]:
         """Also returns these rows as numbers, none of which has seen its own target."""
         dates, gappy = np.flatnonzero(kinds == DATE), np.flatnonzero(np.isnan(X).any(axis=0))
         added = [*CALENDAR.values()] * len(dates) + [NUMBER] * len(gappy)
         kinds = np.array([*np.maximum(kinds, NUMBER), *added], np.intp)
-        numbers, places = placed(_widened(X, dates, gappy), kinds, parts, tests=1)
+        numbers, places = placed(_widened(X, dates, gappy), kinds, parts, 1, structure)
         return cls(dates, gappy, places, np.median(numbers, axis=0)), numbers
 
     def __call__(self, X: Array) -> Array:

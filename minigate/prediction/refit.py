@@ -10,6 +10,7 @@ from minigate.nn import MLP, AdamW, EarlyStopping, descend
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.stats.columns import Standardiser
+from minigate.stats.structure import Structure
 
 from .encoding import Encoder, Numbering
 
@@ -56,10 +57,13 @@ def refit(data: Data, rng: np.random.Generator, effort: float = 1, networks: int
     y, scale = data.y, None
     most_rows, steps = max(3000, round(_MOST_ROWS * effort)), max(200, round(_STEPS * effort))
     strata = y if data.task == "classification" else np.zeros(len(y))
-    rows, weights = choose_rows(data.X, y, strata, data.weights, most_rows, rng)
-    number, X = Numbering.learn(data.X[rows].astype(np.float64), data.kinds, data.components(rows))
-    order = np.lexsort(np.atleast_2d(y[rows].T))  # So that each fold spans the target.
-    X, seen, weights = X[order], y[rows[order]], weights[order]
+    rows, weights = choose_rows(data, strata, most_rows, rng)
+    seen, structure = y[rows], data.structure_of(rows)
+    if structure.identifier is not None or structure.clock is not None:
+        structure = Structure(rows)  # It was kept for rows like those seen, so such are held out.
+    X, parts = data.X[rows].astype(np.float64), data.components(rows)
+    number, X = Numbering.learn(X, data.kinds, parts, structure)
+    folds = structure.folds(_FOLDS, seen.reshape(len(seen), -1)[:, -1])
     if data.task == "classification":
         counts, sampled = np.bincount(y, data.weights), np.bincount(seen, weights)
         task, target = class_targets(seen, outputs_for(len(counts)))
@@ -78,16 +82,17 @@ def refit(data: Data, rng: np.random.Generator, effort: float = 1, networks: int
         return Predictor(number, Encoder.learn(X, 0), (), baseline, lesson.task, scale)
 
     def fit(inputs: Array, fold: int) -> tuple[MLP, float]:
-        return _train(inputs, lesson, np.arange(len(X)) % _FOLDS == fold, steps, rng)
+        return _train(inputs, lesson, folds == fold, steps, rng)
 
     # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
     encoders = [Encoder.learn(X, curves=0)]
     if len(X) >= _ROWS_FOR_CURVES * X.shape[1]:
         encoders.append(replace(encoders[0], curves=_CURVES))
     inputs = [encode(X) for encode in encoders]
-    tried, losses = zip(*(fit(each, 0) for each in inputs), strict=True)
+    first, *later = np.unique(folds)[:networks].tolist()
+    tried, losses = zip(*(fit(each, first) for each in inputs), strict=True)
     best = int(np.argmin(losses))
-    others = (fit(inputs[best], fold)[0] for fold in range(1, min(networks, len(X))))
+    others = (fit(inputs[best], fold)[0] for fold in later)
     return Predictor(number, encoders[best], (tried[best], *others), baseline, lesson.task, scale)
 
 

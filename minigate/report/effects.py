@@ -36,16 +36,21 @@ class Response(NamedTuple):
 
 
 def responses(job: Job, name: str) -> list[Response]:
-    y, classes, ones = job.target.values, job.target.classes, np.ones(len(job.table))
+    y, classes = job.target.values, job.target.classes
+    weights = np.ones(len(y)) if job.weights is None else job.weights / job.weights.max()
     if job.target.task == "survival":
         expected = y[:, 1] - martingale_residuals(np.zeros((len(y), 1)), y)[:, 0]
-        return [Response("events, as a multiple of those expected", y[:, 1], expected)]
+        return [
+            Response(
+                "events, as a multiple of those expected", y[:, 1] * weights, expected * weights
+            )
+        ]
     if classes is None:
-        return [Response(f"mean {name}", y, ones)]
+        return [Response(f"mean {name}", y * weights, weights)]
     shown = [1] if len(classes) == 2 else np.sort(commonest_first(y)[:_MOST_CLASSES])
     labels = [f"{each:g}" if isinstance(each, float) else each for each in classes[shown].tolist()]
     return [
-        Response(f"share with {name} = {label}", y == at, ones)
+        Response(f"share with {name} = {label}", (y == at) * weights, weights)
         for at, label in zip(shown, labels, strict=True)
     ]
 

@@ -17,7 +17,7 @@ from minigate.estimators.summary import (
     Summary,
     leakage_notes,
     leaking,
-    unlabelled_notes,
+    row_notes,
 )
 from minigate.selection import evidence_on, interactions, prepare
 from minigate.table import Job, read_job
@@ -41,17 +41,22 @@ def write_html(
     *,
     cv: Any = _FOLDS,
     groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
 ) -> None:
     """Write a page about a selector that was fitted on X and y. It holds averages, and no rows.
 
     The selection is repeated in each fold of `cv`, for the held-out scores; see `score_path`.
+    `groups`, `time` and `sample_weight` default to those of the fit, unless it has been saved.
     """
     if not isinstance(selector, Selector):
         raise ValueError(f"write_html takes one of minigate's selectors, not {selector!r}")
     require_writable(path)
     name = str(getattr(y, "name", None) or "the target")
     verbose = getattr(selector, "verbose", False)
-    text = page(selector, selector._checked(X), y, {}, verbose, name, cv=cv, groups=groups)
+    given = {"groups": groups, "time": time, "sample_weight": sample_weight}
+    X, given = selector._checked(X), {key: each for key, each in given.items() if each is not None}
+    text = page(selector, X, y, {}, verbose, name, cv=cv, **given)
     with replacing(path) as file:
         file.write(text.encode())
 
@@ -66,36 +71,44 @@ def page(
     command: str = "",
     notes: Sequence[str] = (),
     cv: Any = _FOLDS,
-    groups: Any = None,
+    **given: Any,
 ) -> str:
-    job = read_job(X, y, selector.task_, None, selector.keep, selector.feature_groups)
+    given = getattr(selector, "_given", {}) | given
+    counts = {"weights_are_counts": getattr(selector, "weights_are_counts", False)}
+    job = read_job(
+        X, y, selector.task_, None, selector.keep, selector.feature_groups, **given, **counts
+    )
     if not isinstance(cv, int):
-        job.splits(
-            cv := cv if hasattr(cv, "split") else list(cv), groups, None
-        )  # To refuse wrong ones.
-    job.groups(groups)
+        job.splits(cv := cv if hasattr(cv, "split") else list(cv), None)  # To refuse wrong ones.
     kept, (rows, columns) = selector.best_first(), job.table.shape
     if isinstance(selector, GateSelector) and hasattr(selector, "_summary"):
         summary = selector.summary()
     else:
         summary = Findings(job, kept, len(kept), evidence_on(job.data, kept)).summary()
-    path, measures = (
-        _path(selector, X, y, verbose, {"cv": cv, "groups": groups}),
-        responses(job, name),
-    )
-    notes = [*notes, *unlabelled_notes(job)]
+    path: ScorePath | str
+    if lost := [key for key in ("groups", "time") if given.get(key, False) is None]:
+        path = f"the fit was given {lost[0]}, which a saved model does not hold; pass it again"
+    else:
+        path = _path(selector, X, y, verbose, {"cv": cv, **given})
+    measures, dependence = responses(job, name), job.structure.about
+    notes = [line for line in (*notes, *row_notes(job)) if line != dependence]
     title, lead = f"Which columns matter for {name}", f"{len(kept)} of {columns} columns were kept."
     if isinstance(path, ScorePath) and len(kept):
         lead += (
             f" On rows that played no part in the choice, the {path.metric} is "
             f"{path.chosen_scores.mean():z.3f}, against {path.scores[0]:z.3f} with no columns."
         )
-    if getattr(selector, "weighted_", False):
-        lead += " The choice used weights, but scores and averages here count all rows alike."
+    if given.get("sample_weight") is not None:
+        lead += " All scores and averages are weighted."
+    elif getattr(selector, "weighted_", False):
+        lead += " The choice used weights, but this page was given none, and counts all rows alike."
+    shown = (f"{key}={False if each is False else key}" for key, each in given.items())
+    arguments = ", ".join(["X", "y", *shown])
     body = [
         tag("h1", title),
         tag("p", f"{selector.task_.capitalize()} on {rows:,} rows, by {type(selector).__name__}"),
         tag("p", lead, class_="lead"),
+        *[tag("p", dependence)] * bool(dependence),
         *(
             tag("p", line, class_="alarm")
             for line in leakage_notes(leaking(job, selector.best_first(1.0)))
@@ -107,7 +120,7 @@ def page(
         *_stand_ins(summary),
         *_set_aside(job.table.set_aside | set_aside, notes),
         tag("h2", "Repeat this run"),
-        tag("pre", command or f"minigate.{_call(selector)}.fit(X, y)"),
+        tag("pre", command or f"minigate.{_call(selector)}.fit({arguments})"),
     ]
     head = Markup(
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -1,6 +1,5 @@
 """Held-out rows choose among sets of columns, where significance leaves the choice open."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,7 +19,7 @@ from .significance import log_p
 from .state import Context, State, secure
 from .subsets import MASKS, folds, train, training_weights
 
-Fold = tuple[slice, int]  # The rows that are held out, and a seed.
+Fold = tuple[Array, int]  # The rows that are held out, and a seed.
 
 
 @dataclass(frozen=True)
@@ -68,24 +67,27 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
             problem, [t for t in model.terms if set(t.columns) <= set(context.keep)], settings
         )
     hint = dense_signal(problem, base, known, settings.product_work, context.rng)
-    # Held-out rows flatter columns that they helped to screen, so the test must then stand alone.
-    if hint < (2 * needed if problem.is_screened else settings.dense_evidence / 2 + caution):
+    # Held-out rows flatter columns that they helped to screen, and those that share a trend or
+    # season with the target. The test must then stand alone.
+    is_flattered = problem.is_screened or problem.structure.times is not None
+    if hint < (2 * needed if is_flattered else settings.dense_evidence / 2 + caution):
         return None
     most = min(problem.columns, max(settings.dense_columns, 2 * len(known)))
     sizes = np.geomspace(max(len(known), 1), most, 7).round()
     sizes = np.unique(np.append(len(known), sizes).astype(np.intp))
     task = partial(_by_size, known, components(model.fitted.T).T, sizes, context)
-    results = runner.map("folds", task, _seeded_folds(problem, context))
-    rankings, by_fold, steps = zip(*results, strict=True)
+    seeded = _seeded_folds(problem, context)
+    rankings, by_fold, steps = zip(*runner.map("folds", task, seeded), strict=True)
+    error = problem.structure.take(np.concatenate([held for held, _ in seeded])).standard_error
     loss = np.hstack(by_fold)
     large = loss[len(sizes) // 2 :].mean(axis=0)
     gains = loss[0] - large
-    t = gains.mean() / (_error(gains) + 1e-12)
+    t = gains.mean() / (error(gains) + 1e-12)
     if hint + np.sign(t) * log_p(t**2, 1) < needed or large.mean() > 1 - settings.dense_gain:
         return Choice(unique(known, rankings[0]), len(known), float(loss[0].mean()), sum(steps))
     # Keeping too few costs more than keeping too many, so sizes are held against half.
     excess = loss - loss[np.abs(sizes - problem.columns / 2).argmin()]
-    best = (excess.mean(axis=1) + _error(excess) + settings.size_price * sizes / most).argmin()
+    best = (excess.mean(axis=1) + error(excess) + settings.size_price * sizes / most).argmin()
     points = np.zeros(problem.columns)
     for ranking in rankings:  # Reciprocal rank fusion.
         points[ranking] += 1 / (10 + np.arange(len(ranking)))
@@ -93,13 +95,8 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     return Choice(ranking, int(sizes[best]), float(loss[best].mean()), sum(steps))
 
 
-def _error(gains: Array) -> Array:
-    """The standard error of the mean of paired gains, along the last axis."""
-    return np.asarray(gains.std(axis=-1) / math.sqrt(gains.shape[-1]))
-
-
 def _seeded_folds(problem: Problem, context: Context) -> list[Fold]:
-    held = folds(problem.rows, context.settings)
+    held = folds(problem, context.settings)
     return list(zip(held, seeds(context.rng, len(held)), strict=True))
 
 

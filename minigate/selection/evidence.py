@@ -24,9 +24,9 @@ from .settings import Settings
 from .significance import Tests
 from .state import Context, State, start
 from .subsets import MASKS, folds, train
-from .terms import Term, incidence, slopes_of
+from .terms import Term, averages, incidence, slopes_of
 
-Role: TypeAlias = Literal["alone", "together", "crowd", "noise"]
+Role: TypeAlias = Literal["alone", "together", "crowd", "noise", "identifier"]
 Partners: TypeAlias = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
 
 
@@ -127,7 +127,7 @@ def _drops(problem: Problem, settings: Settings) -> Array:
     masks = rng.random((MASKS, len(columns))) >= min(0.4, 1.2 / len(columns))
     masks[::2] = True
     settings = replace(settings, subset_steps=2 * settings.subset_steps, decay=settings.decay / 4)
-    held = folds(problem.rows, settings)
+    held = folds(problem, settings)
     models = (train(problem, columns, masks, rows, settings, rng) for rows in held)
     loss = np.hstack([model.losses(masks[0], columns.tolist()) for model in models])
     return np.asarray((loss[1:] - loss[0]).mean(axis=1))
@@ -169,5 +169,6 @@ def _alone(one: Problem, null: Model, settings: Settings) -> tuple[float, float]
     """The evidence for a problem's only column, and the share that it explains."""
     residuals, only = null.leading, np.arange(1)
     terms = [Term((0,)), *curves(one, residuals, only, settings), *shapes(one, residuals, 1)[1]]
+    terms += averages(one, terms)
     tests = Tests(one, null, prune(one, null, terms, only, 0, settings).terms, settings)
     return float(tests.evidence().sum()), tests.joint_gain(tests.is_in)

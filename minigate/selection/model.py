@@ -4,13 +4,14 @@ It is what the tests of significance condition on. It never predicts for the use
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from minigate.autograd import Array
 from minigate.encoding import components
+from minigate.stats.covariance import Covariance
 
 from .families import family_of
 from .problem import Problem
@@ -21,15 +22,18 @@ RIDGE = 2e-6  # What is left of an exact copy, in float32, is smaller.
 
 
 class Regression:
-    """Weighted least squares, with the terms and responses centred and scaled to length 1."""
+    """Weighted or generalised least squares, on terms and responses centred and of length 1."""
 
     @staticmethod
-    def sums(design: Design, responses: Array, weights: Array) -> tuple[Array, Array, Array]:
+    def sums(
+        design: Design, responses: Array, weights: Array, covariance: Covariance | None = None
+    ) -> tuple[Array, Array, Array]:
         """The correlations among the terms and responses; their means; and their lengths."""
         sums, root = np.zeros((len(design.terms) + len(responses) + 1,) * 2), np.sqrt(weights)
         for rows, values in design:
             block = np.vstack([values, responses[:, rows], np.ones(values.shape[1])])
             block *= root[rows]
+            block = covariance.whitened(block) if covariance else block
             sums += block @ block.T
         means = sums[-1, :-1] / sums[-1, -1]
         rounding = 1e-7 * (sums.diagonal()[:-1] + 1)  # All that a constant term would have.
@@ -37,9 +41,11 @@ class Regression:
         lengths = np.sqrt(np.maximum(sums.diagonal(), rounding))
         return sums / np.outer(lengths, lengths), means, lengths
 
-    def __init__(self, design: Design, responses: Array, weights: Array):
+    def __init__(
+        self, design: Design, responses: Array, weights: Array, covariance: Covariance | None = None
+    ):
         self.design, count = design, len(design.terms)
-        products, self.means, self.lengths = self.sums(design, responses, weights)
+        products, self.means, self.lengths = self.sums(design, responses, weights, covariance)
         whiten = np.linalg.inv(np.linalg.cholesky(products[:count, :count] + RIDGE * np.eye(count)))
         explained = whiten @ products[:count, count:]
         self.inverse, self.coefficients = whiten.T @ whiten, whiten.T @ explained
@@ -70,6 +76,9 @@ class Model:
     fitted: Array
     unexplained: float  # A share of the target's variance.
     variances: Array | None = None  # Of each row's weighted error, if the model implies them.
+    covariance: Covariance | None = None  # Of the weighted errors, if the rows are dependent.
+    # The errors of generalised least squares, as its coefficients.
+    whitened: Array = field(default_factory=lambda: np.zeros(0))
 
     @property
     def terms(self) -> list[Term]:
@@ -80,18 +89,55 @@ class Model:
         return columns_of(self.terms)
 
     @cached_property
-    def residuals(self) -> Array:
+    def errors(self) -> Array:
         """Weighted, and scaled to variance 1."""
-        residuals = (self.responses - self.fitted) * self.weights
-        return np.asarray(residuals / (residuals.std(axis=1, keepdims=True) + 1e-12))
+        errors = (self.responses - self.fitted) * self.weights
+        return np.asarray(errors / (errors.std(axis=1, keepdims=True) + 1e-12))
+
+    @cached_property
+    def residuals(self) -> Array:
+        """A term's score is its sum against these. For a typical one, each row adds variance 1."""
+        if not (covariance := self.covariance):
+            return self.errors
+        problem, spread = self.regression.design.problem, np.sqrt(covariance.variances)
+        usual = np.median(np.square(problem.spectra[:: 1 + problem.columns // 64] / spread).mean(1))
+        root = np.sqrt(self.weights / self.weights.mean() / usual, dtype=np.float32)
+        return np.asarray(covariance.cosines.undo(self.whitened / spread) * root)
 
     @cached_property
     def leading(self) -> Array:
-        """The first residual and two components of any others, for the costlier screens."""
-        return np.vstack([self.residuals[:1], components(self.residuals[1:].T, 2)])
+        """The first residual and two components of any others, for the costlier screens.
+
+        With dependent rows the plain errors follow, in which an effect of the level shows.
+        """
+        found = [self.residuals[:1], components(self.residuals[1:].T, 2)]
+        if self.covariance:
+            found.append(self.errors[:1] * (self.covariance.worth / len(self.weights)) ** 0.5)
+        return np.vstack(found)
 
 
 def fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
+    """For dependent rows, feasible generalised least squares follows the plain fit."""
+    model = _plain_fit(problem, terms, settings)
+    if not problem.cosines:
+        return model
+    root, fitted = np.sqrt(model.weights), model.fitted
+    floor = settings.noise_floor * float(np.var(model.responses * root, axis=1).mean()) + 1e-12
+    estimate = partial(
+        Covariance.of, cosines=problem.cosines, floor=floor, with_peaks=not problem.has_calendar
+    )
+    centred = model.responses - np.average(model.responses, 1, model.weights, keepdims=True)
+    unfitted = estimate(centred * root)
+    for _ in range(2 if terms else 1):
+        covariance = estimate((model.responses - fitted) * root).beside(unfitted)
+        design = model.regression.design
+        fitted = Regression(design, model.responses, model.weights, covariance).fitted()
+    errors = ((model.responses - fitted) * root).astype(np.float32)
+    covariance = estimate(errors).beside(unfitted)
+    return replace(model, covariance=covariance, whitened=covariance.whitened(errors))
+
+
+def _plain_fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
     design, family = Design(problem, terms), family_of(problem)
     if not (family and terms and family.events >= settings.events_per_term * (len(terms) + 4)):
         regression = Regression(design, problem.responses, problem.weights)

@@ -11,11 +11,15 @@ from minigate.encoding import Data, choose_rows, components, describe, placed, p
 from minigate.nn.correlated import NEAR_COPY
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import Task
+from minigate.stats.covariance import Cosines
 from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse
+from minigate.stats.structure import Structure
 
 BINS = 128
 RANKS = (np.arange(BINS) + 0.5) / BINS  # The middle of each bin.
+
+_CALENDAR_LEVELS = 32
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Problem:
     responses: Array  # What the tests explain, with shape (responses, rows).
     weights: Array  # On average 1.
     is_screened: bool  # Whether the target had a say in which columns are here.
+    structure: Structure
+    cosines: Cosines | None  # If the rows depend on each other.
 
     @property
     def columns(self) -> int:
@@ -49,6 +55,20 @@ class Problem:
     def means(self) -> Array:
         """The mean value in each bin of each column."""
         return np.asarray(bin_sums(self.bins, self.values) / np.maximum(self.counts, 1))
+
+    @cached_property
+    def spectra(self) -> Array:
+        """Each column's cosine coefficients."""
+        assert self.cosines
+        return self.cosines(self.values)
+
+    @cached_property
+    def has_calendar(self) -> bool:
+        """Whether a column of a few values keeps cycling through them, as the hour does."""
+        is_discrete = np.count_nonzero(self.counts, axis=1) <= _CALENDAR_LEVELS
+        assert self.cosines
+        power = np.sort(np.square(self.spectra[is_discrete][:, ~self.cosines.is_slow]), axis=1)
+        return bool((power[:, -3 - self.rows // 50 :].sum(axis=1) > self.rows / 2).any())
 
     def take(self, columns: Array) -> Self:
         """The same target, with these columns only."""
@@ -93,23 +113,22 @@ def prepare(
     if is_sparse(data.X):
         columns = promising_columns(data, max_rows)
         columns = columns if wanted is None else np.union1d(columns, wanted)
-    return encode(
-        data,
-        columns,
-        *choose_rows(data.X, data.y, data.strata(max_rows), data.weights, max_rows, rng),
-    )
+    return encode(data, columns, *choose_rows(data, data.strata(max_rows), max_rows, rng))
 
 
 def encode(data: Data, columns: Array, rows: Array, weights: Array) -> Problem:
     (task, target), tested = data.target(rows), len(data.kinds)
     scores, shape, filled = components(target), (len(columns), len(rows)), 0
     values, bins = np.empty(shape, np.float32), np.empty(shape, np.uint8)
+    structure = data.structure_of(rows)
     positions, width = np.empty_like(columns), max(1, (1 << 18) // len(rows))
     for start in range(0, len(columns), width):
         block = columns[start : start + width]
         is_run = block[-1] - block[0] == len(block) - 1  # A slice is much the faster to read.
         part = dense(data.X[:, slice(block[0], block[-1] + 1) if is_run else block])[rows]
-        scaled, twice_ranks, _ = describe(placed(part, data.kinds[block], scores, tested)[0].T)
+        scaled, twice_ranks, _ = describe(
+            placed(part, data.kinds[block], scores, tested, structure)[0].T
+        )
         varies = np.flatnonzero(np.ptp(twice_ranks, axis=1))
         room, filled = slice(filled, filled + len(varies)), filled + len(varies)
         values[room], positions[room] = scaled[varies], block[varies]
@@ -119,7 +138,11 @@ def encode(data: Data, columns: Array, rows: Array, weights: Array) -> Problem:
         target = ranked_times(data.y[rows]).astype(np.float32)
     weights = (weights / weights.mean()).astype(np.float32)
     columnwise = values[:filled], bins[:filled], positions[:filled]
-    return Problem(*columnwise, tested, task, target, responses, weights, len(columns) < tested)
+    is_screened = len(columns) < tested
+    cosines = Cosines(structure) if structure.is_correlated else None
+    return Problem(
+        *columnwise, tested, task, target, responses, weights, is_screened, structure, cosines
+    )
 
 
 def _responses(task: str, y: Array, scores: Array) -> Array:

@@ -9,7 +9,7 @@ from .model import fit
 from .pruning import prune
 from .stages import STAGES
 from .state import Context, State
-from .terms import Term, slopes_of
+from .terms import Term, averages, slopes_of
 from .trace import Change, Round
 
 
@@ -46,13 +46,15 @@ def search(state: State, context: Context, report: Callable[[], object] = object
 def add_and_prune(state: State, nominees: list[Term], context: Context) -> State:
     """Add the nominees and their columns' slopes, as far as the rows allow; keep what pays."""
     problem, model, settings = state.problem, state.model, context.settings
-    terms, sloped = list(model.terms), {t.columns[0] for t in model.terms if t.kind == "slope"}
+    terms = list(model.terms)
+    sloped = {t.columns[0] for t in terms if t.kind == "slope" and not t.is_averaged}
     room = max(settings.room(problem.rows, problem.tested) - sum(term.freedom for term in terms), 1)
     for nominee in [*nominees, *slopes_of(model.columns)]:
         new = [Term((at,)) for at in nominee.columns if at not in sloped]
         new += [nominee] * (nominee.kind != "slope")
         if (cost := sum(term.freedom for term in new)) <= room:
             terms, room, sloped = terms + new, room - cost, sloped.union(nominee.columns)
+    terms += averages(problem, terms[len(model.terms) :])
     most = problem.columns if context.k is None else max(context.k - len(context.keep), 0)
     pruned = prune(problem, model, terms, context.keep, most, settings)
     if pruned.terms != model.terms:

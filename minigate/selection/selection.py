@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.encoding import Data, without_repeats
+from minigate.encoding import Data, components, without_copies
 from minigate.nn import Gate
 from minigate.work import Workers
 
@@ -15,6 +15,7 @@ from .budget import GateKind
 from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
 from .evidence import Evidence, partners_in
+from .labels import telling_labels
 from .problem import Problem, encode, prepare, unique
 from .pruning import by_importance
 from .screening.tall import all_rows
@@ -65,6 +66,10 @@ def select(
         kept, significant = unique(_by_importance(*tall), fillers), partners_in(*tall)
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
+    if labels := telling_labels(state, settings):  # After the columns that serve for new rows too.
+        known = kept[np.isin(kept, [*significant, *constraints.keep])]
+        kept = unique(known, np.array(labels), kept)
+        significant |= {at: () for at in labels if at not in significant}
     kept, others = _with_regard_to_copies(problem, kept, others, list(significant), context)
     ranking = unique(kept, others, np.arange(problem.tested))
     ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
@@ -104,8 +109,7 @@ def _record(before: Array, after: Array, choice: Choice) -> Round:
 
 def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, Context] | None:
     """If the whole table shows more than its sample did, search those few columns on all rows."""
-    rows, sample = np.arange(len(data.y)), sampled.problem
-    weights = np.ones(len(rows)) if data.weights is None else data.weights
+    (rows, weights), sample = without_copies(data), sampled.problem
     stages = "columns", "pairs", "substitutes"
     settings = replace(
         context.settings,
@@ -121,11 +125,14 @@ def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, C
         return start(problem, terms, settings)
 
     known = sample.positions[sampled.model.columns]
-    found = all_rows(data, started(known).model.leading, known, settings)
+    model = started(known).model
+    leading = components(model.residuals.T, 3) if model.covariance else model.leading
+    residuals = np.zeros((len(leading), len(data.y)), np.float32)
+    residuals[:, rows] = leading
+    found = all_rows(data, residuals, known, settings)
     found[known] = 0
     if not (count := np.sum(found > settings.threshold(len(rows)))):
         return None
-    rows, weights = without_repeats(data.X, data.y, rows, weights)
     state = started(np.append(known, np.argsort(-found)[: min(count, settings.tall_finds)]))
     keep = state.problem.find(sample.positions[context.keep])
     context = replace(context, keep=keep, settings=settings)

@@ -6,13 +6,12 @@ Evidence is −ln p, less the logarithm of the number of tests that could have g
 import math
 
 import numpy as np
-from scipy.special import entr, gammaln
+from scipy.special import gammaln
 
 from minigate.autograd import Array
-from minigate.encoding import components
-from minigate.nn.tasks import TWO_CLASSES
 
 from .model import Model, Regression
+from .noise import dependent_noise, independent_noise
 from .problem import Problem
 from .settings import Settings
 from .terms import Design, Term
@@ -35,23 +34,13 @@ class Tests:
     """
 
     def __init__(self, problem: Problem, model: Model, terms: list[Term], settings: Settings):
-        regression = Regression(Design(problem, terms), model.responses, model.weights)
+        design = Design(problem, terms)
+        regression = Regression(design, model.responses, model.weights, model.covariance)
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
         self.rows, self.is_in = problem.rows, np.ones(len(terms), bool)
-        self.is_noise_known = model.variances is not None
-        variances, floor = model.variances, 0.0
-        if self.is_noise_known:
-            self.errors = np.array([[problem.rows - len(terms)]]) / regression.lengths[-1] ** 2
-        else:
-            floor = _floor(problem, settings)
-            self.errors = regression.errors + floor * np.eye(len(model.responses))
-            if problem.task is TWO_CLASSES:  # A rare class's errors are no sign of noisy rows.
-                variances = model.weights
-        # The floor is not to weaken a test while little is explained.
-        self.inflation = _inflation(regression, model, variances, settings.noise_floor) / (
-            1 + floor
-        )
-        self.jumps = _jumps(regression, model)
+        self.is_noise_known = model.variances is not None or model.covariance is not None
+        noise = dependent_noise if model.covariance else independent_noise
+        self.errors, self.inflation, self.jumps = noise(regression, model, settings)
 
         self.freedom = np.array([term.freedom for term in terms])
         self.is_slope = np.array([term.kind == "slope" for term in terms], bool)
@@ -122,66 +111,3 @@ class Tests:
         self.coefficients -= pull * beta
         self.inverse -= pull * row
         self.is_in[term] = False
-
-
-def _floor(problem: Problem, settings: Settings) -> float:
-    """What is added to a linear model's noise.
-
-    Among many columns, a few flags can fit classes exactly by luck. So the evidence for an exact
-    fit is held near twice the classes' entropy.
-    """
-    if problem.task.name != "classification" or problem.tested < problem.rows:
-        return settings.noise_floor
-    shares = problem.target.mean(axis=0, dtype=float)
-    entropy = entr(np.append(shares, max(1 - shares.sum(), 0))).sum()
-    return max(1 / math.expm1(4 * entropy + 1 / problem.rows), settings.noise_floor)
-
-
-def _inflation(
-    regression: Regression, model: Model, variances: Array | None, floor: float
-) -> Array:
-    """Each term's sandwich variance over its plain one.
-
-    Less than the average would more often be luck than true, so that is the least.
-    """
-    weights, rows = model.weights, len(model.weights)
-    if variances is not None:
-        spread = (weights * variances).astype(np.float32) / rows
-        found = sum(np.square(values) @ spread[block] for block, values in regression.scaled())
-        return np.asarray(np.maximum(found, np.average(variances, weights=weights)))
-    errors, slopes = model.responses - regression.fitted(), regression.coefficients
-    squares, twice = np.square(errors) + floor, np.square(weights) / rows
-    fitted, change = np.zeros((2, *slopes.shape))
-    for block, values in regression.scaled():
-        leverage = np.square(values) * twice[block]
-        fitted += leverage @ squares[:, block].T
-        leverage *= values
-        change += 2 * slopes * (leverage @ errors[:, block].T)
-        change += slopes**2 * np.vecdot(leverage, values)[:, None]
-    # With no effect, the errors with and without the term agree. With one, either can mislead:
-    # those without it hold the effect, and those with it hold its misfit in the tails.
-    plain = squares @ weights / rows
-    both = fitted / plain, (fitted + change) / (plain + slopes**2)
-    return np.asarray(
-        np.maximum(np.mean(both, axis=2).min(axis=0), np.mean(squares @ twice / plain))
-    )
-
-
-def _jumps(regression: Regression, model: Model) -> Array:
-    """How far each term's score is from normal.
-
-    That is the size of the jumps of a Poisson sum with the score's skewness or kurtosis.
-    """
-    sums, rows = np.zeros((3, len(regression.inverse))), len(model.weights)
-    for _, values in regression.scaled():
-        squares = np.square(values)
-        sums += squares.sum(axis=1), np.vecdot(squares, values), np.vecdot(squares, squares)
-    second, third, fourth = sums / rows + 1e-12
-    errors = components(model.residuals.T)
-    squares, responses = np.square(errors), len(errors)
-    skewness = third**2 / second**3 * np.square(np.vecdot(squares, errors) / rows).sum()
-    if len(model.residuals) == 1:  # Skewness lengthens one tail only.
-        skewness *= third * np.sum(model.residuals**3) * regression.coefficients[:, 0] > 0
-    kurtosis = np.maximum(fourth / second**2 - 3, 0)
-    kurtosis *= max(np.mean(squares.sum(axis=0) ** 2) - responses * (responses + 2), 0)
-    return np.asarray(np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4)

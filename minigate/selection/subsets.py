@@ -21,14 +21,15 @@ from .training import Jitter, batches, inputs_of, new_network
 MASKS = 1024  # How many subsets a network trains on.
 
 
-def folds(rows: int, settings: Settings) -> list[slice]:
+def folds(problem: Problem, settings: Settings) -> list[Array]:
     """The rows that each network holds out: a quarter, in as many folds as it takes."""
-    size = min(-(-rows // 4), 3 * settings.held_out_rows)
-    starts = range(0, min(rows, settings.held_out_rows), size)
-    return [slice(start, start + size) for start in starts]
+    each = problem.structure.folds(max(4, -(-problem.rows // (3 * settings.held_out_rows))))
+    sizes = np.bincount(each)
+    is_needed = (sizes > 0) & (sizes.cumsum() - sizes < settings.held_out_rows)
+    return [np.flatnonzero(each == at) for at in np.flatnonzero(is_needed)]
 
 
-def training_weights(problem: Problem, held: slice) -> Array:
+def training_weights(problem: Problem, held: Array) -> Array:
     weights = problem.weights.copy()
     weights[held] = 0
     return weights
@@ -68,7 +69,7 @@ def train(
     problem: Problem,
     columns: Array,
     masks: Array,
-    held: slice,
+    held: Array,
     settings: Settings,
     rng: np.random.Generator,
     always: Array | None = None,
@@ -83,7 +84,7 @@ def train(
     network, optimizer = new_network(problem, [X.shape[1], 64, 32], decay, rng)
     jitter = Jitter(X.shape[1], settings.jitter / problem.rows**0.5, rng)
     # A lone fold has rows for more steps, and no other fold to average with.
-    steps = settings.subset_steps * (1 + (len(folds(problem.rows, settings)) == 1))
+    steps = settings.subset_steps * (1 + (len(folds(problem, settings)) == 1))
     for rows, target in batches(problem, training_weights(problem, held), steps, optimizer, rng):
         batch = jitter(X.take(rows, 0))
         batch *= is_on[rng.integers(len(masks) - len(rows)) :][: len(rows)]

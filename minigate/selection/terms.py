@@ -18,6 +18,7 @@ class Term:
     curves: Array | None = None  # For each column, a value for each bin. None for a slope.
     variants: float = 1  # How many like it were tried on the same columns.
     freedom: int = 1  # How many parameters it fits.
+    is_averaged: bool = False  # Over each group, or over the rows around each time.
 
     @property
     def kind(self) -> str:
@@ -35,7 +36,7 @@ class Term:
         """The same term, in a problem with more rows or other columns."""
         columns = tuple(new.find(old.positions[list(self.columns)]).tolist())
         if self.curves is None:
-            return Term(columns)
+            return replace(self, columns=columns)
         # A level may fall into the next bin, where the curve was never fitted.
         gaps = np.abs(RANKS[:, None] - RANKS) + (old.counts[list(self.columns), None] == 0)
         return replace(
@@ -45,6 +46,15 @@ class Term:
 
 def slopes_of(columns: Array) -> list[Term]:
     return [Term((column,)) for column in columns.tolist()]
+
+
+def averages(problem: Problem, terms: list[Term]) -> list[Term]:
+    """Dependent rows are tested mostly by their changes, which may hide an effect of the level.
+
+    So each term also enters as its average, as in Mundlak's model of panels.
+    """
+    plain = [each for each in terms if problem.cosines and not each.is_averaged]
+    return [replace(each, variants=2 * each.variants, is_averaged=True) for each in plain]
 
 
 def columns_of(terms: Iterable[Term]) -> Array:
@@ -66,17 +76,22 @@ class Design:
 
     def __init__(self, problem: Problem, terms: list[Term]):
         self.problem, self.terms = problem, terms
-        self._whole = self._block(slice(None)) if problem.rows <= _BLOCK_ROWS else None
+        # Dependent rows are transformed together.
+        self._height = problem.rows if problem.cosines else _BLOCK_ROWS
+        self._whole = self._block(slice(None)) if problem.rows <= self._height else None
 
     def __iter__(self) -> Iterator[tuple[slice, Array]]:
-        for start in range(0, self.problem.rows, _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for start in range(0, self.problem.rows, self._height):
+            rows = slice(start, start + self._height)
             yield rows, self._block(rows) if self._whole is None else self._whole
 
     def _block(self, rows: slice) -> Array:
         values = np.empty((len(self.terms), len(self.problem.weights[rows])), np.float32)
         for row, term in zip(values, self.terms, strict=True):
             row[:] = term(self.problem, rows)
+        if cosines := self.problem.cosines:
+            averaged = [at for at, term in enumerate(self.terms) if term.is_averaged]
+            values[averaged] = cosines.averages(values[averaged])
         return values
 
 

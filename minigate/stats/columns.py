@@ -99,3 +99,9 @@ def sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
         _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         rows = np.argpartition(rng.exponential(size=len(y)) * counts[codes], most)[:most]
     return rng.permutation(rows)
+
+
+def in_proportion(weights: Array, count: int) -> Array:
+    """So many rows, each about as often as its share of the weight."""
+    ends = weights.cumsum(dtype=float)
+    return np.asarray(np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / count)))

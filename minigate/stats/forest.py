@@ -10,7 +10,9 @@ from minigate.autograd import Array
 from minigate.work import Workers, seeds
 
 from .columns import TINY, Standardiser, sample_rows
+from .folds import splits_of
 from .ranks import binned, slices
+from .structure import Structure, sums_by
 from .trees import BINS, Trees, grow
 
 _MOST_ROWS = 50_000
@@ -32,6 +34,7 @@ class _Ground(NamedTuple):
     fine: Array
     y: Array
     is_classification: bool
+    structure: Structure
     size: int  # The rows that each tree grows on.
     tried: int  # The columns that each split chooses from.
 
@@ -40,13 +43,14 @@ def importances(
     X: Array,
     y: Array,
     is_classification: bool,
+    structure: Structure,
     trees: int,
     rng: np.random.Generator,
     workers: Workers,
 ) -> Importances:
     """Each tree grows on half of the rows, and is then tested on others."""
     sampled = sample_rows(y, _MOST_ROWS, rng)
-    fine, y = _fine_bins(X, sampled), y[sampled]
+    fine, y, structure = _fine_bins(X, sampled), y[sampled], structure.take(sampled)
     (n, columns), size = fine.shape, min((len(y) + 1) // 2, _MOST_ROWS_PER_TREE)
     if not is_classification:
         y = Standardiser.learn(y[:, None])[1][:, 0]
@@ -56,16 +60,17 @@ def importances(
     batches = list(zip(counts, seeds(rng, len(counts)), strict=True))
 
     rises, gains = np.zeros(n * columns, np.float32), np.zeros(columns)
-    with workers.sharing(_Ground(fine, y, is_classification, size, tried)) as runner:
+    with workers.sharing(_Ground(fine, y, is_classification, structure, size, tried)) as runner:
         for start in range(0, len(batches), _BATCHES_HELD):
             for gain, rise in runner.map("", _grove, batches[start : start + _BATCHES_HELD]):
                 gains += gain
                 np.add.at(rises, *rise)
                 runner.step("batches of trees")
 
-    # All trees see the same rows, so it is rows, not trees, that count as separate evidence.
+    # All trees see the same rows, so rows or their units are the evidence, and not trees.
     by_row = rises.reshape(n, columns)
     total = by_row.sum(axis=0, dtype=float)
+    by_row = by_row if structure.units is None else sums_by(structure.units, by_row.T).T
     spread = np.sqrt(np.einsum("ij,ij->j", by_row, by_row), dtype=float)
     tested = trees * (min(n, 2 * size) - size)
     return Importances(total / tested, total / (spread + TINY), gains / (gains.sum() + TINY))
@@ -73,16 +78,26 @@ def importances(
 
 def _grove(ground: _Ground, batch: tuple[int, int]) -> tuple[Array, tuple[Array, Array]]:
     """Grow so many trees from this seed. Returns each column's gains, and `_rises`."""
-    fine, y, is_classification, size, tried = ground
-    (n, columns), count, rng = fine.shape, batch[0], np.random.default_rng(batch[1])
+    fine, y, is_classification, structure, size, tried = ground
+    columns, count, rng = fine.shape[1], batch[0], np.random.default_rng(batch[1])
     # Moving the edges of the bins gives the forest more thresholds than any one tree has.
     codes = (fine + rng.integers(_FINE, size=columns, dtype=np.uint8)) // np.uint8(_FINE)
-    drawn = np.array([rng.choice(n, min(n, 2 * size), replace=False) for _ in range(count)])
+    drawn = np.array([_drawn(structure, size, rng) for _ in range(count)])
     targets = _class_values(y, drawn, rng) if is_classification else y[drawn]
     least = min(max(size // 20, 1), _LEAST_LEAF)
     grown = grow(codes, drawn[:, :size], targets[:, :size], tried, least, rng)
     gains = np.bincount(grown.column, grown.gain, columns)
     return gains, _rises(grown, codes, drawn[:, size:], targets[:, size:])
+
+
+def _drawn(structure: Structure, size: int, rng: np.random.Generator) -> Array:
+    """So many rows to grow a tree on, and then those to test it on."""
+    n = len(structure)
+    if structure.units is None or not structure.units.any():
+        return rng.choice(n, min(n, 2 * size), replace=False)
+    halves = splits_of(structure.folds(2, np.zeros(n), rng, shuffled=True))[rng.integers(2)]
+    pairs = zip(halves, (size, min(n - size, size)), strict=True)
+    return np.hstack([np.resize(rng.permutation(half), count) for half, count in pairs])
 
 
 def _fine_bins(X: Array, rows: Array) -> Array:

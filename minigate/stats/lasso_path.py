@@ -13,6 +13,7 @@ from minigate.work import Runner, Workers
 from .columns import TINY, Standardiser, indicators
 from .folds import Split, standard_error
 from .lasso import Lasso, LinearLasso, LogisticLasso
+from .structure import codes_of
 
 _GRID = 10 ** np.linspace(0, -5, 61)  # Times the α at which the first column comes in.
 _PATIENCE = 5
@@ -112,14 +113,16 @@ class LassoProblem:
             folds = [fold for fold, _ in results]
             yield from np.hstack([errors for _, errors in results])
 
-    def cross_validate(self, splits: Sequence[Split], runner: Runner) -> Array:
+    def cross_validate(self, splits: Sequence[Split], units: Array | None, runner: Runner) -> Array:
         """Down the grid until the error has passed its lowest. Each α gets a row of errors.
 
-        An entry is the error of one held-out row or, in a tall table, of several.
+        An entry is the error of one held-out row or unit of rows or, in a tall table, of several.
         """
+        owners = None if units is None else codes_of(units[np.hstack([held for _, held in splits])])
         path: list[Array] = []
         for each_row in self._errors(splits, runner):
             runner.step("values of alpha")
+            each_row = each_row if owners is None else np.bincount(owners, each_row)
             pooled = max(1, len(each_row) // _MOST_ERRORS)
             path.append(np.add.reduceat(each_row, np.arange(0, len(each_row), pooled)))
             # A gain far below its own error is none, so a level curve ends the search too.
@@ -130,10 +133,12 @@ class LassoProblem:
                     break
         return np.array(path)
 
-    def choose(self, splits: Sequence[Split], sparing: bool, workers: Workers) -> float:
+    def choose(
+        self, splits: Sequence[Split], units: Array | None, sparing: bool, workers: Workers
+    ) -> float:
         """The α with the lowest error or, if `sparing`, the largest that is not clearly worse."""
         with workers.sharing(None) as runner:
-            errors = self.cross_validate(splits, runner)
+            errors = self.cross_validate(splits, units, runner)
         # Row by row, so that noise which every α suffers alike does not hide their differences.
         losses = errors - errors[errors.mean(axis=1).argmin()]
         doubts = np.array([sparing * standard_error(each) for each in losses])

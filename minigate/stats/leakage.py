@@ -11,18 +11,20 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 5000
 _LEFT = 0.02  # The share of the target that such a column leaves unexplained.
 
 
-def leaks(X: Array, kinds: Array, y: Array, columns: Array) -> Array:
-    """Those among `columns` that leak the target."""
+def leaks(X: Array, kinds: Array, y: Array, columns: Array, units: Array | None) -> Array:
+    """Those among `columns` that leak the target. Rows of one unit are alike in any case."""
     rows, is_labels = sample_rows(y, _MOST_ROWS, np.random.default_rng(0)), y.dtype.kind == "i"
     y = y[rows] if is_labels else np.searchsorted(np.sort(y[rows]), y[rows]).astype(float)
 
     def is_leak(column: Array, is_category: bool) -> bool:
         order = np.argsort(column, kind="stable")  # Gaps sort last.
-        known = order[: np.count_nonzero(~np.isnan(column))]
+        if units is not None:
+            order = order[np.diff(units[rows[order]], prepend=-1) != 0]
+        known = order[~np.isnan(column[order])]
         return any(
             _left(column[some], y[some], is_category, is_labels) < _LEFT
             for some in (order, known)
-            if len(some) >= max(_FEWEST_ROWS, len(y) / 2)
+            if len(some) >= max(_FEWEST_ROWS, len(order) / 2)
         )
 
     found = map(is_leak, cells(X, rows, columns).T.astype(float), kinds[columns] > 0)

@@ -15,6 +15,7 @@ from minigate.autograd import Array
 
 from . import exact
 from .columns import EPSILON, TINY, binary_size, means_of, sums_of_squares
+from .structure import sums_by
 
 _EASY_INFLATION = 100.0
 _CHOLESKY_INFLATION = 1e9
@@ -137,8 +138,25 @@ class LeastSquares:
         return np.column_stack([self.coef - reach, self.coef + reach])
 
 
-def least_squares(X: Array, y: Array, intercept: bool) -> LeastSquares:
-    """A dependent column gets the coefficient 0, and NaN for its statistics."""
+def cluster_factor(groups: int, rows: int, coefficients: int) -> float:
+    """The usual small-sample correction of a cluster-robust covariance."""
+    return groups / (groups - 1) * (rows - 1) / (rows - coefficients)
+
+
+def wald(estimates: Array, scores: Array) -> float:
+    """F for these estimates, whose covariance is scores·scoresᵀ. It needs more groups than them."""
+    if not 0 < len(estimates) < scores.shape[1]:
+        return np.nan
+    lengths = np.linalg.norm(scores, axis=1) + TINY
+    solution = np.linalg.lstsq(scores / lengths[:, None], estimates / lengths)[0]
+    return float(solution @ solution / len(estimates))
+
+
+def least_squares(X: Array, y: Array, intercept: bool, groups: Array | None = None) -> LeastSquares:
+    """A dependent column gets the coefficient 0, and NaN for its statistics.
+
+    With `groups`, as codes, the errors are cluster-robust.
+    """
     design, y_size = Design(X, intercept), float(binary_size(np.abs(y).max()))
     y, slopes = y / y_size, len(design.columns)
     theta, residual, rounding = design.solve(y)
@@ -149,6 +167,13 @@ def least_squares(X: Array, y: Array, intercept: bool) -> LeastSquares:
     # After an exact fit, rounding error over more rounding error would look like evidence.
     noise = max(std, rounding, TINY)
     t, f = theta / spread / noise, explained / noise**2 / slopes if slopes else np.nan
+    errors, adjusted = std * spread, 1 - left / total * (len(y) - intercept) / freedom
+    if groups is not None:
+        scores = design.T @ sums_by(groups, (design.A @ design.T).T * residual)
+        scores *= cluster_factor(scores.shape[1], len(y), len(theta)) ** 0.5
+        errors, freedom = np.linalg.norm(scores, axis=1), scores.shape[1] - 1
+        t = theta / np.maximum(errors, spread * max(rounding, TINY))
+        f = wald(theta[design.start :], scores[design.start :])
 
     places = np.concatenate([np.arange(design.start), design.start + design.columns])
 
@@ -160,12 +185,12 @@ def least_squares(X: Array, y: Array, intercept: bool) -> LeastSquares:
     unit = y_size / np.concatenate([[1.0] * intercept, design.size])
     return LeastSquares(
         coef=each(theta * unit, missing=0),
-        stderr=each(std * spread * unit),
+        stderr=each(errors * unit),
         tvalues=each(t),
         pvalues=each(2 * stdtr(freedom, -np.abs(t))),
         vif=each(np.concatenate([[np.nan] * intercept, design.inflation])),
         r_squared=1 - left / total,
-        adjusted_r_squared=1 - left / total * (len(y) - intercept) / freedom,
+        adjusted_r_squared=adjusted,
         f=f,
         f_pvalue=float(fdtrc(slopes, freedom, f)),
         residual_std=std * y_size,

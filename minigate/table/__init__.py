@@ -11,13 +11,13 @@ from .features import (
     take_columns,
     with_columns,
 )
-from .job import Job, count_to_keep, read_job
-from .splits import read_splits
+from .job import Job, count_to_keep, read_complete, read_job
+from .rows import require_aligned
 from .target import Target, read_numbers, read_target
 
 __all__ = [
     "Job", "Table", "Target",
     "as_rows", "column_names", "count_to_keep", "numbered_names", "read_again",
-    "read_features", "read_job", "read_numbers", "read_splits", "read_table", "read_target",
-    "take_columns", "with_columns",
+    "read_complete", "read_features", "read_job", "read_numbers", "read_table", "read_target",
+    "require_aligned",     "take_columns", "with_columns",
 ]  # fmt: skip

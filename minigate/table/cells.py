@@ -44,7 +44,10 @@ class Reading:
 
 
 def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
-    """With `insist`, text is a category however many values it has."""
+    """With `insist`, text is a category however many values it has.
+
+    An identifier that is set aside still gives its codes.
+    """
     if (typed := _typed(cells)) is not None:
         return typed
     try:
@@ -61,7 +64,8 @@ def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
     reading = Reading("category", labels)
     values = _coded(texts, codes, labels)
     if not insist and (reason := _why_not_a_category(labels, values.astype(np.intp))):
-        return Reading("set aside", reason=reason), np.zeros(len(codes))
+        values = np.where(values >= (labels[0] == ""), values, np.nan)
+        return Reading("set aside", reason=reason), values * (reason != "free text")
     return reading, values
 
 

@@ -12,6 +12,7 @@ from minigate.autograd import Array
 from minigate.stats.mixed import DATE, Expansion
 from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse, owners
+from minigate.stats.structure import Structure
 
 from .cells import CellError, Reading, learn_column, read_column
 from .text import listed
@@ -32,6 +33,9 @@ class Table:
     columns: Sequence[Any] = ()  # A frame's labels.
     readings: dict[int, Reading] = field(default_factory=dict)  # Except those of plain numbers.
     gappy: Array = field(default_factory=_NO_COLUMNS.copy)  # The columns that may hold NaN.
+    # The codes of identifiers that were set aside but repeat, and so may show the groups.
+    identifiers: dict[int, Array] = field(default_factory=dict)
+    structure: Structure | None = None  # If it is settled, so that every fit on a part follows it.
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -59,18 +63,21 @@ class Table:
     def rows(self, chosen: Array) -> "Table":
         values = self.values[chosen]
         gappy = self.gappy[np.isnan(dense(values[:, self.gappy])).any(axis=0)]
-        return replace(self, values=values, gappy=gappy)
+        identifiers = {at: codes[chosen] for at, codes in self.identifiers.items()}
+        structure = None if self.structure is None else self.structure.take(chosen)
+        return Table(values, self.columns, self.readings, gappy, identifiers, structure)
 
     def only(self, chosen: Array) -> "Table":
-        readings = {
-            new: self.readings[old]
-            for new, old in enumerate(chosen.tolist() if self.readings else [])
-            if old in self.readings
-        }
+        numbered = enumerate(chosen.tolist() if self.readings else [])
+        places = [(new, old) for new, old in numbered if old in self.readings]
+        readings = {new: self.readings[old] for new, old in places}
+        identifiers = {new: self.identifiers[old] for new, old in places if old in self.identifiers}
+        structure = None if self.structure is None else self.structure.for_columns(chosen)
         gappy = np.flatnonzero(np.isin(chosen, self.gappy))
         is_run = len(chosen) and np.all(np.diff(chosen) == 1)  # Then nothing need be copied.
         values = self.values[:, slice(chosen[0], chosen[-1] + 1) if is_run else chosen]
-        return Table(values, [self.names[at] for at in chosen], readings, gappy)
+        names = [self.names[at] for at in chosen]
+        return Table(values, names, readings, gappy, identifiers, structure)
 
     def dense(self) -> "Table":
         if not is_sparse(self.values):
@@ -167,17 +174,21 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
     if is_sparse(X):
         return _sparse_table(X)
     column_names(X)  # Refuses a repeated name before any work is done.
-    readings = {}
+    readings, identifiers = {}, {}
 
     def learn(cells: Any, column: int) -> Array:
         reading, values = learn_column(cells, column in insist)
         if reading != _NUMBER:
             readings[column] = reading
-        return values
+        if reading.kind != "set aside":
+            return values
+        if 0 < np.nanmax(values, initial=0) < 0.99 * rows:
+            identifiers[column] = values
+        return np.zeros(rows)
 
     values = _matrix(X, None, learn, ())
     gappy = _gappy(X, values, None) if find_gaps or readings else _NO_COLUMNS
-    return Table(values, list(getattr(X, "columns", ())), readings, gappy)
+    return Table(values, list(getattr(X, "columns", ())), readings, gappy, identifiers)
 
 
 def _sparse_table(X: Any) -> Table:
@@ -224,7 +235,7 @@ def read_features(X: Any, only: Array | None = None) -> Array:
         values = read_again(X, {}, only)
         gappy = _gappy(X, values, only)
     for at in gappy:
-        row = _row(X, int(np.isnan(values[:, at]).argmax()))
+        row = row_label(X, int(np.isnan(values[:, at]).argmax()))
         label = _label(X, at if only is None else only[at])
         raise ValueError(f"X has a missing value (NaN) in {label}, {row}; fill it or drop it")
     return values
@@ -257,7 +268,7 @@ def _matrix(
             values[:, at] = read(take_columns(X, column), column)
         except CellError as error:
             raise ValueError(
-                f"{_label(X, column)} {error} in {_row(X, error.row)}; correct that cell, or "
+                f"{_label(X, column)} {error} in {row_label(X, error.row)}; correct that cell, or "
                 "mark it as missing"
             ) from None
     return values
@@ -290,7 +301,7 @@ def _gappy(X: Any, values: Array, only: Array | None) -> Array:
     # These two pass over NaN, and copy nothing.
     low, high = (extreme.reduce(values)[suspects] for extreme in (np.fmin, np.fmax))
     for at in suspects[np.isinf(low) | np.isinf(high)]:
-        row = _row(X, int(np.isinf(values[:, at]).argmax()))
+        row = row_label(X, int(np.isinf(values[:, at]).argmax()))
         column = _label(X, at if only is None else only[at])
         raise ValueError(f"there is an infinite value in {column}, {row}; mark it as missing")
     return np.asarray(suspects[np.isnan(values.min(axis=0)[suspects])])
@@ -301,7 +312,7 @@ def _label(X: Any, column: int) -> str:
     return f"column {names[column]!r}" if names else f"column {column}"
 
 
-def _row(X: Any, row: int) -> str:
+def row_label(X: Any, row: int) -> str:
     """By a frame's index, if that has a name."""
     name = getattr(getattr(X, "index", None), "name", None)
     return f"{name} {X.index[row]}" if name else f"row {row}"

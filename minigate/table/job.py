@@ -1,6 +1,7 @@
-"""The input of one selection, checked: the table, the target, the weights, k and constraints."""
+"""The input of one selection, checked: the table, the target, the rows, k and constraints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,56 +10,73 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.encoding import Data
 from minigate.selection import Constraints
+from minigate.stats.columns import in_proportion
 from minigate.stats.folds import Split
+from minigate.stats.structure import Structure
 
 from .constraints import read_constraints
-from .features import Table, as_rows, read_table
-from .splits import read_splits
+from .features import Table, as_rows, read_features, read_table
+from .rows import FEWEST_UNITS, describe_rows, read_groups, read_times, require_aligned
+from .splits import dealt, read_splits
 from .target import Target, read_target
+
+_MOST_CASE_CELLS, _FEWEST_CASES = 20_000_000, 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Rows that have no target, or no weight, are left out of all but `is_used`."""
+    """Rows that have no target, or no weight, are left out. Counted cases are written out."""
 
     table: Table
     target: Target
     k: int | None
     constraints: Constraints
     weights: Array | None
-    is_used: Array  # For each row that was given.
+    sources: Array  # For each row, its position among those that were given.
+    given: int  # How many those were.
     unlabelled: int  # How many had no target.
+    groups: Any  # These two are as read, or False for none, or None to tell from the table.
+    times: Any
+    as_given: dict[str, Any] = field(default_factory=dict)  # Any weights, groups and time.
+
+    @cached_property
+    def structure(self) -> Structure:
+        """The one description of how the rows depend on each other."""
+        if self.table.structure is not None:
+            return self.table.structure
+        return describe_rows(self.table, self.target, self.groups, self.times)
 
     @property
     def data(self) -> Data:
-        table, target = self.table, self.target
-        return Data(table.values, table.kinds, target.values, target.task, self.weights)
+        table, y, task = self.table, self.target.values, self.target.task
+        return Data(table.values, table.kinds, y, task, self.weights, self.structure)
 
-    @property
-    def is_weighted(self) -> bool:
-        return self.weights is not None
-
-    def groups(self, labels: Any) -> Array | None:
-        """The used rows' labels, as codes from 0."""
-        if labels is None:
+    def require_groups(self) -> Array | None:
+        """The groups that were given, for a test, which needs more of them than folds do."""
+        if not isinstance(self.groups, np.ndarray):
             return None
-        if np.shape(labels) != self.is_used.shape:
-            rows = len(self.is_used)
-            raise ValueError(f"X has {rows} rows, but groups has shape {np.shape(labels)}")
-        return np.unique(np.asarray(labels).astype(str)[self.is_used], return_inverse=True)[1]
+        if (count := self.groups.max() + 1) < FEWEST_UNITS:
+            raise ValueError(
+                f"there are too few groups: {count}, where a test needs at least {FEWEST_UNITS}; "
+                "with so few, make the group a column of the table instead"
+            )
+        return self.groups
 
-    def splits(self, cv: Any, groups: Any, rng: np.random.Generator | None) -> list[Split]:
-        codes, is_used = self.groups(groups), self.is_used
-        if isinstance(cv, Integral):
-            return read_splits(cv, self.table.values, self.target, codes, rng)
-        if is_used.all():
-            return read_splits(cv, self.table.values, self.target, groups, rng)
-        # The user's own splits count all rows. Each unused one borrows a neighbour's target.
-        place = np.maximum(is_used.cumsum() - 1, 0)
+    def splits(self, cv: Any, rng: np.random.Generator | None) -> list[Split]:
+        """A list, so that every candidate sees the same folds. A splitter gets the given groups."""
+        if isinstance(cv, Integral) and int(cv) >= 2:
+            return dealt(int(cv), self.structure, self.target, rng)
+        groups = None if self.groups is False else self.as_given.get("groups", self.groups)
+        if np.array_equal(self.sources, np.arange(self.given)):
+            return read_splits(cv, self.table.values, self.target, groups)
+        # The user's own splits count the given rows. Each unused one borrows a neighbour's target.
+        place = np.minimum(
+            np.searchsorted(self.sources, np.arange(self.given)), len(self.table) - 1
+        )
         target = Target(self.target.task, self.target.values[place], self.target.classes)
-        pairs = read_splits(cv, place[:, None], target, groups, rng)
-        own = [[place[rows[is_used[rows]]] for rows in pair] for pair in pairs]
-        return read_splits(own, self.table.values, self.target, None, None)
+        pairs = read_splits(cv, place[:, None], target, groups)
+        own = [[np.flatnonzero(np.isin(self.sources, rows)) for rows in pair] for pair in pairs]
+        return read_splits(own, self.table.values, self.target, None)
 
 
 def read_job(
@@ -68,7 +86,11 @@ def read_job(
     k: object = None,
     keep: Any = None,
     feature_groups: Any = None,
+    *,
     sample_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    weights_are_counts: bool = False,
     find_gaps: bool = True,
     takes_sparse: bool = True,
 ) -> Job:
@@ -77,18 +99,46 @@ def read_job(
     table = read_table(X, constraints.keep.tolist(), find_gaps)
     table = table if takes_sparse else table.dense()
     rows, columns = table.shape
+    options = {"sample_weight": sample_weight, "groups": groups, "time": time}
+    as_given = {name: each for name, each in options.items() if each is not None}
+    require_aligned(X, y=y, **as_given)
     weights = None if sample_weight is None else read_weights(sample_weight, rows)
     is_wanted = np.ones(rows, bool) if weights is None else weights > 0
     target = read_target(y, rows, task, is_wanted)
-    is_used, unlabelled = is_wanted, 0
-    if target.is_used is not None:
-        is_used, table = target.is_used, table.rows(target.is_used)
-        weights = None if weights is None else weights[is_used]
-        unlabelled = int(np.sum(is_wanted & ~is_used))
+    is_used = is_wanted if target.is_used is None else target.is_used
+    sources, unlabelled = np.flatnonzero(is_used), int(np.sum(is_wanted & ~is_used))
+    if weights is not None and weights_are_counts:
+        cases = _cases(weights[sources], columns)
+        sources, target = sources[cases], replace(target, values=target.values[cases])
+        # The user says that the cases are evidence, though they are copies of each other.
+        weights, groups = None, False if groups is None else groups
+    if target.is_used is not None or len(sources) != rows:
+        table, weights = table.rows(sources), None if weights is None else weights[sources]
+    groups, time = read_groups(groups, rows, sources), read_times(time, rows, sources)
     count = None if k is None else count_to_keep(k, columns)
     if count is not None:
         count = max(count, len(constraints.keep))
-    return Job(table, target, count, constraints, weights, is_used, unlabelled)
+    rowwise = weights, sources, rows, unlabelled, groups, time, as_given
+    return Job(table, target, count, constraints, *rowwise)
+
+
+def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = None) -> Job:
+    """For a method that takes only numbers, with no gaps."""
+    matrix, constraints = read_features(X), read_constraints(X, None, None)
+    table = X if isinstance(X, Table) else Table(matrix, list(getattr(X, "columns", ())))
+    require_aligned(X, y=y, groups=groups, time=time)
+    rows, target = np.arange(len(matrix)), read_target(y, len(matrix), task)
+    given = read_groups(groups, len(rows), rows), read_times(time, len(rows), rows)
+    return Job(table, target, None, constraints, None, rows, len(rows), 0, *given)
+
+
+def _cases(counts: Array, columns: int) -> Array:
+    """Each row as often as it counts. If they would fill the memory, a fair sample of the cases."""
+    for row in np.flatnonzero(counts % 1):
+        raise ValueError(f"weights that are counts must be whole numbers, not {counts[row]}")
+    most = max(_MOST_CASE_CELLS // max(columns, 20), _FEWEST_CASES, 2 * len(counts))
+    drawn = in_proportion(counts, int(min(most, counts.sum())))
+    return np.sort(np.append(drawn, np.delete(np.arange(len(counts)), drawn)))
 
 
 def count_to_keep(k: object, columns: int) -> int:

@@ -1,40 +1,32 @@
 """Folds, from a count, a scikit-learn splitter or a list of them."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.stats.folds import Split, deal
+from minigate.stats.folds import Split, splits_of
+from minigate.stats.structure import Structure
 
 from .target import Target
 
 
-def read_splits(
-    cv: Any,
-    X: Array,
+def dealt(
+    count: int,
+    structure: Structure,
     target: Target,
-    groups: Any,
     rng: np.random.Generator | None,
     shuffled: bool = False,
 ) -> list[Split]:
-    """A list, so that every candidate sees the same folds.
+    """So many folds, each with its share of the target. `Structure.folds` has the rest."""
+    if len(structure) < count:
+        raise ValueError(f"{count} folds need at least {count} rows, but X has {len(structure)}")
+    return splits_of(structure.folds(count, _strata(target, shuffled), rng, shuffled))
 
-    If `shuffled`, chance decides more than ties, so that each call gives quite other folds.
-    """
-    if groups is not None and np.shape(groups) != (X.shape[0],):
-        raise ValueError(f"X has {X.shape[0]} rows, but groups has shape {np.shape(groups)}")
-    if isinstance(cv, Integral) and int(cv) >= 2:
-        if X.shape[0] < int(cv):
-            raise ValueError(f"{cv} folds need at least {cv} rows, but X has {X.shape[0]}")
-        codes = None
-        if groups is not None:
-            codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
-            if not codes.any():
-                raise ValueError("all rows are in one group, so none can be held out")
-        return deal(_strata(target, shuffled), int(cv), codes, rng, by_size=not shuffled)
+
+def read_splits(cv: Any, X: Array, target: Target, groups: Any) -> list[Split]:
+    """The user's own folds."""
     if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
     pairs = list(cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv)
@@ -53,7 +45,7 @@ def read_splits(
 def _strata(target: Target, coarse: bool) -> Array:
     """What each fold should have its share of: each class, range of numbers, or the events."""
     if target.task == "survival":
-        return target.values[:, 1]
+        return np.asarray(target.values[:, 1] > 0)
     if target.is_classification or not coarse:
         return target.values
     return np.asarray(target.values > np.median(target.values))

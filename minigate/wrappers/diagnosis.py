@@ -31,10 +31,15 @@ class Findings:
 
 
 def examine(
-    X: Array, y: Array, threshold: float, alpha: float, splits: Callable[[], Sequence[Split]]
+    X: Array,
+    y: Array,
+    threshold: float,
+    alpha: float,
+    splits: Callable[[], Sequence[Split]],
+    groups: Array | None,
 ) -> Findings:
     order, r = strongest_first(X, y[None]), correlations(X, y)
-    fit, back = least_squares(X[:, order], y, True), 1 + np.argsort(order)
+    fit, back = least_squares(X[:, order], y, True, groups), 1 + np.argsort(order)
     p, (scale, scaled) = fit.pvalues[back], Standardiser.learn(X)
     strong, significant, dependent = np.abs(r) > threshold, p < alpha, np.isnan(p) & scale.varies
 

@@ -73,8 +73,9 @@ class LinearJudge(Judge):
         is_classification: bool,
         splits: Sequence[Split],
         ridge: float = 0,
+        worth: float = 1,
     ):
-        """X is standardised. `ridge` is the least penalty for each training row."""
+        """X is standardised. `ridge` is each row's least penalty, and `worth` its evidence."""
         self.is_classification, self.blocks = is_classification, blocks
         kind: Callable[[Rows, Rows], Fold] = LogisticFold if is_classification else LinearFold
         targets = indicators(y) if is_classification else Standardiser.learn(y[:, None])[1].T
@@ -90,7 +91,7 @@ class LinearJudge(Judge):
             for model in self.folds[-1]:
                 model.least_ridge = max(model.least_ridge, ridge * len(train))
         sizes = np.array([len(held) for _, held in splits])
-        self.rows, self.null_per_row = min(len(y), int(sizes.sum())), 1.0
+        self.rows, self.null_per_row = worth * min(len(y), int(sizes.sum())), 1.0
         if is_classification:
             shares = targets.mean(axis=1)
             self.null_per_row = -2 * (shares @ np.log(shares) + (1 - shares) @ np.log1p(-shares))

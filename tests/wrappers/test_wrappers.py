@@ -17,8 +17,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from minigate import BackwardSelector, ForwardSelector, LassoSelector, RFESelector
 from minigate.stats.blocks import Blocks
-from minigate.stats.folds import deal
+from minigate.stats.folds import splits_of
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
+from minigate.stats.structure import Structure
 from minigate.wrappers.judges import LinearJudge
 
 WRAPPERS = [ForwardSelector, BackwardSelector, RFESelector]
@@ -168,7 +169,9 @@ def test_groups_stop_a_column_that_only_names_the_subject(cv):
 def test_folds_hold_out_each_row_once_and_split_no_group(rows, count, grouped, seed):
     rng = np.random.default_rng(seed)
     groups = np.arange(rows) % rng.integers(2, rows + 1) if grouped else None
-    splits = deal(rng.integers(3, size=rows), count, groups, rng)
+    splits = splits_of(
+        Structure(np.arange(rows), groups).folds(count, rng.integers(3, size=rows), rng)
+    )
     assert sorted(np.concatenate([held for _, held in splits])) == list(range(rows))
     for train, held in splits:
         assert len(train) + len(held) == rows > len(held) > 0

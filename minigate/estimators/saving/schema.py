@@ -45,6 +45,8 @@ _SELECTOR = _ESTIMATOR | {
     "task": "task_",
     "set_aside": "set_aside_",
     "rows_without_target": "rows_without_target_",
+    "dependence": "dependence_",
+    "fitted_with": "_given",
     "constraints": "_constraints",
     "output": "_sklearn_output_config",
 }

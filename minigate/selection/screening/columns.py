@@ -32,8 +32,16 @@ def novelty(problem: Problem, model: Model) -> Array:
 
 def slopes(problem: Problem, model: Model) -> Array:
     """For each column, −ln p of the straight-line effect of what it adds to the model."""
-    scores = np.square(problem.values @ model.residuals.T)
-    scores /= problem.rows * novelty(problem, model)[:, None]
+    if not (covariance := model.covariance):
+        scores = np.square(problem.values @ model.residuals.T) / problem.rows
+    else:  # Each column is scored as it is, and by its averages.
+        slow = covariance.cosines.is_slow
+        scores = np.zeros((problem.columns, len(model.responses)))
+        for shares in 1 / np.sqrt(covariance.variances), slow / np.sqrt(covariance.variances):
+            sizes = np.einsum("ij,ij,j->i", problem.spectra, problem.spectra, shares**2) + 1e-6
+            sums = problem.spectra @ (model.whitened * shares).T
+            scores = np.maximum(scores, np.square(sums) / sizes[:, None])
+    scores /= novelty(problem, model)[:, None]
     return np.asarray(np.maximum(log_p(scores[:, 0], 1), log_p(scores.sum(axis=1), len(scores.T))))
 
 
@@ -117,14 +125,18 @@ def dense_signal(
 
     The sum of their squared scores is held against the same sum for shuffled residuals.
     """
-    draws, residuals = 128, model.leading
+    draws, residuals = 128, model.residuals[:3] if model.covariance else model.leading
     others = np.flatnonzero(~problem.copies(slice(None), known).any(axis=1))
     if problem.is_screened:  # Only the most often filled were not picked for their slopes.
         others = others[np.argsort(problem.counts[others].max(axis=1))[: len(others) // 5]]
     others = rng.permutation(others)[: 1 + int(work / draws / (residuals.size + 1))]
-    shuffles = rng.permuted(np.tile(np.arange(problem.rows), (draws, 1)), axis=1)
-    shuffles[0] = np.arange(problem.rows)
-    drawn = residuals.take(shuffles, axis=1).reshape(-1, problem.rows)
+    if problem.cosines:  # Shuffling would undo their dependence.
+        drawn = problem.cosines.flipped(residuals, draws, rng)
+        drawn[::draws] = residuals
+    else:
+        shuffles = rng.permuted(np.tile(np.arange(problem.rows), (draws, 1)), axis=1)
+        shuffles[0] = np.arange(problem.rows)
+        drawn = residuals.take(shuffles, axis=1).reshape(-1, problem.rows)
     # Shuffled residuals must be as unrelated to the model's terms as the true ones are.
     drawn -= Regression(model.regression.design, drawn, np.ones(problem.rows)).fitted()
     drawn /= np.linalg.norm(drawn, axis=1, keepdims=True) + 1e-12

@@ -53,7 +53,8 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
     }
     everything = [*model.terms, *(t for each in (*own.values(), *trials.values()) for t in each)]
     place = {term: at for at, term in enumerate(dict.fromkeys(everything))}
-    sums = Regression.sums(Design(problem, list(place)), model.responses, model.weights)[0]
+    design = Design(problem, list(place))
+    sums = Regression.sums(design, model.responses, model.weights, model.covariance)[0]
 
     def misfit(terms: list[Term]) -> float:
         """Minus the log likelihood, which is on the scale of −ln p."""

@@ -1,0 +1,131 @@
+"""Rows that are like their neighbours, in the table's order or in that of a date.
+
+Rows that were merely sorted are alike too, but only as far as what they were sorted by explains.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri, ndtri
+
+from minigate.autograd import Array
+
+from .glance import Glance, runs_of
+
+_LUCK = 5e-4  # The chance that independent rows are taken for a series, in one order.
+_FEWEST_ROWS = 20
+_FEW_LEVELS = 30
+_BLOCKS, _BLOCK_ROWS = 30, 8
+_FLOOR = 0.02  # Of a column's variance. A smooth function of a sort key leaves less in a block.
+
+
+def find_series(glance: Glance, groups: Array | None) -> tuple[Array, int | None] | None:
+    """Each row's time, and the glance's column that holds it, if the rows form a series.
+
+    With `groups`, only what changes within them counts, or what the rows of one date share.
+    """
+    rows = np.arange(len(glance.y))
+    if len(rows) < _FEWEST_ROWS:
+        return None
+    clocks = np.flatnonzero(glance.is_date)
+    clocks = np.union1d(clocks, [at for at in glance.serials if _counts_rows(glance, at)])
+    clocks = clocks.astype(np.intp)
+
+    def likeness(times: Array, ties: Array, groups: Array | None) -> float:
+        order = rows if times is rows else ties[np.argsort(times[ties], kind="stable")]
+        order = order if groups is None else order[np.argsort(groups[order], kind="stable")]
+        some = order[runs_of(len(rows))]
+        seen = glance if np.array_equal(some, glance.rows) else replace(glance, rows=some)
+        return _likeness(seen, clocks, np.zeros(len(some)) if groups is None else groups[some])
+
+    most = in_order = likeness(rows, rows, groups)
+    best: tuple[Array, int | None] | None = (rows, None) if most else None
+    for at in clocks[glance.filled[clocks] > 0.9 * len(glance.rows)].tolist():
+        times = glance.whole(at)
+        steps = np.diff(times)
+        if is_in_order := (steps >= 0).all() or (steps <= 0).all():
+            if not glance.is_date[at]:
+                continue
+            # Rows of one date keep the table's order, which must then run the same way.
+            times = times if (steps >= 0).all() else -times
+        # In any other order, ties are shuffled, or they would bring in the table's sorting.
+        ties = rows if is_in_order else np.random.default_rng(0).permutation(len(rows))
+        found = in_order if is_in_order else likeness(times, ties, groups)
+        found = found or (likeness(times, ties, None) if groups is not None else 0)
+        if found and found >= 0.95 * most:
+            most, best = found, (times, at)
+    return best
+
+
+def _counts_rows(glance: Glance, at: int) -> bool:
+    return bool(np.ptp(glance.values[at]) < 2 * len(glance.y))
+
+
+def _likeness(glance: Glance, clocks: Array, groups: Array) -> float:
+    """The mean autocorrelation of the columns, or 0 if none has more than luck would give it."""
+    is_key, cells = _sort_keys(glance, clocks, groups)
+    is_sorted, is_key = is_key.any(), is_key[:-1]
+    is_key[clocks] = True
+    scores, rows = glance.scores[~is_key], len(groups)
+    if not len(scores):
+        return 0.0
+    blocks = _blocks(cells, _BLOCKS if is_sorted else 1)
+    starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+    if (pairs := rows - len(starts)) < _FEWEST_ROWS - 1:
+        return 0.0
+    # Neighbours are held against any two rows of their block, so a block's own level is no sign.
+    steps = np.diff(scores, axis=1) * (np.diff(blocks) == 0)
+    spread = (np.vecdot(scores, scores) - _between(scores, starts)) / pairs
+    found = (spread - np.vecdot(steps, steps) / (2 * pairs)) / (spread + _FLOOR)
+    # Luck gives more to a column that is near one value in most rows.
+    kurtosis = np.mean(np.square(np.square(scores)), axis=1)
+    chance = _LUCK / len(scores) / 2
+    is_series = found * pairs**0.5 > -ndtri(chance) * (1 + kurtosis / pairs**0.5)
+    if len(starts) == 1 and rows >= _BLOCKS * _BLOCK_ROWS:  # A slow drift can hide under noise.
+        drift = _between(scores, np.arange(_BLOCKS) * rows // _BLOCKS)
+        is_series |= drift > chdtri(_BLOCKS - 1, chance) * (1 + kurtosis * _BLOCKS / rows)
+    return float(max(found.mean(), 1e-6)) if is_series.any() else 0.0
+
+
+def _between(scores: Array, starts: Array) -> Array:
+    """The sum of squares that the means of these runs explain."""
+    sizes = np.diff(starts, append=scores.shape[1])
+    return np.asarray(np.square(np.add.reduceat(scores, starts, axis=1)) @ (1 / sizes))
+
+
+def _sort_keys(glance: Glance, clocks: Array, groups: Array) -> tuple[Array, Array]:
+    """Whether the rows are sorted by each column, and by the target; and the runs that they form.
+
+    A later key is sorted only within the levels of the earlier ones.
+    """
+    y = glance.y[glance.rows, 0]
+    values = np.vstack([glance.values, y])
+    levels = np.append(glance.levels, len(np.unique(y)))
+    is_discrete = np.append(glance.levels <= _FEW_LEVELS, y.dtype.kind == "i")
+    rises, falls = values[:, 1:] > values[:, :-1], values[:, 1:] < values[:, :-1]
+    is_key, is_inside = np.zeros(len(values), bool), np.diff(groups) == 0
+    is_border, is_open = ~is_inside, np.ones(len(values), bool)
+    is_open[clocks] = False
+    while True:
+        up, down = (np.count_nonzero(each & is_inside, axis=1) for each in (rises, falls))
+        is_monotone = (np.minimum(up, down) <= 0.05 * (up + down)) & (up + down >= _BLOCK_ROWS)
+        # Files that were sorted and then joined have each level in a few runs, in any order.
+        is_in_runs = is_discrete & (up + down < 2 * levels) & (up + down < is_inside.sum() / 4)
+        is_new = is_open & (up + down > 0) & (is_monotone | is_in_runs)
+        is_key, is_open = is_key | is_new, is_open & ~is_new
+        if not (is_new & is_discrete).any():
+            return is_key, np.append(0, is_border.cumsum())
+        is_inside &= ~(rises | falls)[is_new & is_discrete].any(axis=0)
+        if np.sum(~is_inside) < len(y) / _BLOCK_ROWS:  # Years and months would leave single rows.
+            is_border = ~is_inside
+
+
+def _blocks(cells: Array, count: int) -> Array:
+    """Each run cut into up to so many blocks."""
+    starts = np.flatnonzero(np.diff(cells, prepend=-1))
+    sizes = np.diff(starts, append=len(cells))
+    within = np.arange(len(cells)) - starts.repeat(sizes)
+    return np.asarray(
+        cells * count
+        + within // np.maximum(-(-sizes // count), _BLOCK_ROWS if count > 1 else 1).repeat(sizes)
+    )

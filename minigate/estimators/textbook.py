@@ -1,0 +1,48 @@
+"""Methods that keep their textbook numbers say when the rows make those unsafe."""
+
+import warnings
+from dataclasses import replace
+
+from minigate.autograd import Array
+from minigate.encoding import components
+from minigate.stats.covariance import worth_of
+from minigate.table import Job
+from minigate.table.rows import may_depend
+
+_SAFE = 0.8  # What a row must be worth. A standard error is then about a tenth too small at worst.
+
+
+class DependentRowsWarning(UserWarning):
+    """Scores or p-values take the rows to be independent, and they are not."""
+
+
+def quickly(job: Job) -> Job:
+    """The same job, with its rows settled as independent if a first check shows no other sign."""
+    is_open = job.groups is None and job.times is None and job.table.structure is None
+    return (
+        replace(job, groups=False)
+        if is_open and not may_depend(job.table, job.target.values)
+        else job
+    )
+
+
+def caveat(job: Job, errors: Array | None = None) -> str:
+    """What is to be said of the rows, if anything. A model's `errors` may be safer than y is."""
+    structure = job.structure
+    if structure.copies is None and structure.worth > _SAFE:
+        return ""
+    if errors is not None and structure.copies is None:
+        worth = worth_of(components(errors.T, 3), structure)
+        if worth > _SAFE * len(structure):
+            return ""
+    return (
+        f"{structure.about} These scores and p-values count every row as independent, so columns "
+        "of noise can look significant; GateSelector allows for such rows, and so do ols and "
+        "PValueSelector if they are given groups"
+    )
+
+
+def warn_of(text: str, job: Job) -> None:
+    """Whoever settled the table's structure has said so, and once is enough."""
+    if text and job.table.structure is None:
+        warnings.warn(text, DependentRowsWarning, stacklevel=3)

@@ -1,0 +1,152 @@
+"""How the rows depend on each other: as the user says it, or else as the table shows it."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.dependence import Inferred, infer
+from minigate.encoding import Data
+from minigate.stats.covariance import worth_of
+from minigate.stats.mixed import DATE
+from minigate.stats.sparse import is_sparse
+from minigate.stats.structure import Structure, codes_of
+
+from .cells import CellError, is_absent, learn_column
+from .features import Table, row_label
+from .target import Target
+
+FEWEST_UNITS = 5  # Groups or times. With fewer, nothing shows how much they differ by chance.
+_NAMED = re.compile(
+    r"[a-z]I[Dd]$|(?i:(^|[\W_])(id|no|nr|key)\.?$|^id[\W_]|uuid|guid|identifier|^[psu]id$|subj"
+    r"|^(patient|participant|person|customer|client|user|household|store|site|firm|school)s?$)"
+)
+_MANY_LEVELS = 50  # So many labels are names, whatever their column is called.
+_QUICK_ROWS, _QUICK_COLUMNS = 2000, 12
+_MIX = np.sqrt(np.arange(_QUICK_COLUMNS) + np.pi)
+
+
+def read_groups(labels: Any, rows: int, used: Array) -> Any:
+    """The `used` rows' groups, as codes. None and False stay as they are."""
+    if labels is None or labels is False:
+        return labels
+    cells = _one_for_each_row("groups", labels, rows)[used]
+    if cells.dtype.kind in "OUST":
+        is_gap = np.array([is_absent(each) or not str(each).strip() for each in cells.tolist()])
+    else:
+        is_gap = cells != cells
+    _require_no_gaps("groups", labels, is_gap, used)
+    codes = codes_of(cells.astype(str) if cells.dtype.kind == "O" else cells)
+    if not codes.any():
+        raise ValueError("all rows are in one group, so none is independent of another")
+    return codes
+
+
+def read_times(values: Any, rows: int, used: Array) -> Any:
+    """The `used` rows' times, as numbers. None and False stay as they are."""
+    if values is None or values is False:
+        return values
+    cells = _one_for_each_row("time", values, rows)
+    try:
+        reading, times = learn_column(values if hasattr(values, "dt") else cells, insist=True)
+    except CellError as error:
+        raise ValueError(f"time {error} in {row_label(values, error.row)}") from None
+    if reading.kind not in ("number", "date"):
+        raise ValueError(f"time must hold numbers or ISO dates, not values such as {cells[0]!r}")
+    _require_no_gaps("time", values, ~np.isfinite(times[used]), used)
+    if (count := len(np.unique(times[used]))) < FEWEST_UNITS:
+        raise ValueError(f"time needs at least {FEWEST_UNITS} different values, but has {count}")
+    return np.asarray(times[used])
+
+
+def _one_for_each_row(name: str, given: Any, rows: int) -> Array:
+    # As objects, so that NumPy does not turn a NaN among text into the label "nan".
+    cells = np.asarray(given, object if isinstance(given, list | tuple) else None)
+    if cells.shape not in ((rows,), (rows, 1)):
+        hint = f"; pass the column itself, as in X[{given!r}]" if isinstance(given, str) else ""
+        raise ValueError(f"X has {rows} rows, but {name} has shape {cells.shape}{hint}")
+    return cells.ravel()
+
+
+def _require_no_gaps(name: str, given: Any, is_gap: Array, used: Array) -> None:
+    if is_gap.any():
+        raise ValueError(
+            f"{name} is missing in {is_gap.sum()} of the rows, first in "
+            f"{row_label(given, used[is_gap.argmax()])}; fill it in, or leave those rows out"
+        )
+
+
+def require_aligned(X: Any, **others: Any) -> None:
+    """Rows are matched by position. pandas would match these by label, and get other pairs."""
+    for name, other in others.items():
+        if hasattr(X, "iloc") and hasattr(other, "iloc") and not X.index.equals(other.index):
+            ours, theirs = X.index, other.index
+            if len(ours) == len(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
+                raise ValueError(
+                    f"X and {name} have the same index labels in different orders; align them, "
+                    f"as in {name}.loc[X.index], or pass {name}.to_numpy() to match by position"
+                )
+
+
+def may_depend(table: Table, y: Array) -> bool:
+    """A first check, for methods so fast that `describe_rows` would take most of their time."""
+    if is_sparse(table.values) or ((table.columns or table.readings) and _has_labels(table)):
+        return True
+    with np.errstate(all="ignore"):
+        head = y[:_QUICK_ROWS] - y[0]
+        head = head - head.sum() / len(head)
+        some = table.values[:: 1 + len(y) // _QUICK_ROWS, -_QUICK_COLUMNS:]
+        keys = (some * _MIX[: some.shape[1]]).sum(axis=1)
+        keys.sort()
+        is_alike = head[1:] @ head[:-1] > 3 * (head @ head) / len(head) ** 0.5
+    return bool(is_alike or not (keys[1:] > keys[:-1]).all())
+
+
+def _has_labels(table: Table) -> bool:
+    return bool(_are_named(table).any() or (table.kinds == DATE).any())
+
+
+def _are_named(table: Table) -> Array:
+    """Which columns look like identifiers."""
+    is_named = table.kinds >= _MANY_LEVELS
+    is_named[[at for at, name in enumerate(table.columns) if _NAMED.search(str(name))]] = True
+    is_named[list(table.identifiers)] = True
+    return np.asarray(is_named)
+
+
+def describe_rows(table: Table, target: Target, groups: Any, times: Any) -> Structure:
+    """`groups` and `times` are as read, or False for none, or None to tell from the table."""
+    rows = len(table)
+    if groups is False or (groups is not None and groups.max() + 1 == rows):
+        if times is None or times is False:
+            return Structure.independent(rows)
+        groups = False
+    data = Data(table.values, table.kinds, target.values, target.task)
+    found = infer(data, table.identifiers, _are_named(table), groups, times)
+    structure = found.structure
+    if not structure.is_correlated and structure.copies is None:
+        return structure
+    worth = worth_of(data.components(np.arange(rows))[:3], structure)
+    return replace(structure, worth=worth / rows, about=_about(found, table.names, worth))
+
+
+def _about(found: Inferred, names: list[str], worth: float) -> str:
+    structure, parts = found.structure, []
+    if structure.groups is not None:
+        by = (
+            "as given" if found.groups_by is None else f"by the value of {names[found.groups_by]!r}"
+        )
+        parts.append(f"grouped {by} ({structure.groups.max() + 1:,} groups)")
+    if structure.times is not None:
+        by = "of the given times" if found.is_time_given else "of the table"
+        by = by if found.times_by is None else f"of {names[found.times_by]!r}"
+        parts.append(f"taken as a time series, in the order {by}")
+    if structure.copies is not None:
+        count = len(structure) - len(structure.originals)
+        parts.append(f"grouped with their copies (rows that repeat an earlier one: {count:,})")
+    return (
+        f"Rows were {'; and '.join(parts)}. The {len(structure):,} rows are worth about "
+        f"{float(f'{worth:.2g}') if structure.is_correlated else worth:,.0f} independent ones."
+    )

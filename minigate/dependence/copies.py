@@ -49,7 +49,9 @@ def _exact_pairs(glance: Glance) -> Array:
     if not (pairs := _equal_rows(X, columns, shuffled=False)).size:
         return none
     is_copy = (y[pairs[0]] == y[pairs[1]]).all(axis=1)
-    if is_copy.mean() < 1 - _LUCK / 2:
+    # With no continuous column, a match or two is luck that one shuffle would often miss.
+    is_few = is_copy.sum() < _FEWEST_PAIRS and glance.levels.max() <= max(len(glance.rows) / 5, 10)
+    if is_few or is_copy.mean() < 1 - _LUCK / 2:
         return none
     by_chance = _equal_rows(X, columns, shuffled=True).shape[1]
     return none if by_chance > _LUCK * is_copy.sum() else pairs[:, is_copy]
@@ -127,7 +129,7 @@ def _alike_rows(glance: Glance, rows: Array, at: int) -> Array:
 
 
 def _isolated_pairs(scores: Array) -> Array:
-    """Rows that follow each other in the table or in a hashed order, as far as there is a gap beyond them.
+    """Close neighbours in the table or in a hashed order, if there is a gap beyond them.
 
     In a cloud or along a series, twice the distance would join many more rows.
     """

@@ -90,7 +90,7 @@ class Glance:
         """Columns that may only number the rows: whole numbers or dates that never repeat."""
         is_serial = self.is_whole | self.is_date
         found = np.flatnonzero(is_serial & (self.levels == len(self.rows)))
-        return np.asarray(found[np.argsort(np.ptp(self.values[found], axis=1))][:_MOST_SERIALS])
+        return np.asarray(found[np.argsort(np.ptp(self.values[found] / 2, axis=1))][:_MOST_SERIALS])
 
     @cached_property
     def scores(self) -> Array:

@@ -12,7 +12,7 @@ from minigate.stats.structure import Structure, codes_of
 from .copies import find_copies
 from .glance import Glance
 from .groups import find_groups
-from .series import find_series
+from .series import find_runs, find_series
 
 _MOST_NAMED = 16
 
@@ -23,6 +23,7 @@ class Inferred:
     groups_by: int | None  # The column that showed them, if one did.
     times_by: int | None
     is_time_given: bool
+    is_in_runs: bool  # Whether the groups are runs of neighbouring rows.
 
 
 def infer(
@@ -43,7 +44,7 @@ def infer(
         found = find_series(glance, groups[originals] if isinstance(groups, np.ndarray) else None)
         return (found[0][source], found[1]) if found else (False, None)
 
-    groups_at = times_at = None
+    groups_at, times_at, is_in_runs = None, None, False
     if not is_time_given:
         times, times_at = series(groups)
     if groups is None:
@@ -53,6 +54,9 @@ def infer(
         groups = False if groups_at is None else _each_gap_alone(whole.whole(groups_at))
         if groups_at is not None and not is_time_given:
             times, times_at = series(groups)
+        is_in_order = times is not False and times_at is None and not is_time_given
+        if groups is False and is_in_order and (runs := find_runs(glance)) is not None:
+            groups, times, is_in_runs = runs[source], False, True
     if is_time_given and times is not False:
         is_same = whole.is_date & (whole.values == times[whole.rows]).all(axis=1)
         times_at = int(is_same.argmax()) if is_same.any() else None
@@ -73,7 +77,7 @@ def infer(
         else None,
         clock=times_by if times_at is not None and whole.is_date[times_at] else None,
     )
-    return Inferred(structure, groups_by, times_by, is_time_given)
+    return Inferred(structure, groups_by, times_by, is_time_given, is_in_runs)
 
 
 def _each_gap_alone(labels: Array) -> Array:
@@ -82,8 +86,8 @@ def _each_gap_alone(labels: Array) -> Array:
 
 def _is_candidate(glance: Glance, at: int, is_named: Any) -> bool:
     """Whether it holds labels. A measurement that each subject keeps also shows the groups."""
-    span = np.nanmax(glance.values[at]) - np.nanmin(glance.values[at])
-    return bool(glance.is_whole[at] and (is_named or span < 2 * glance.levels[at]))
+    half_span = np.nanmax(glance.values[at]) / 2 - np.nanmin(glance.values[at]) / 2
+    return bool(glance.is_whole[at] and (is_named or half_span < glance.levels[at]))
 
 
 def _changes(y: Array, groups: Array) -> bool:

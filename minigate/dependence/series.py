@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from minigate.autograd import Array
+from minigate.stats.structure import codes_of, sums_by
 
 from .glance import Glance, runs_of
 
 _LUCK = 5e-4  # The chance that independent rows are taken for a series, in one order.
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEWEST_RUNS = 20, 40
 _FEW_LEVELS = 30
 _BLOCKS, _BLOCK_ROWS = 30, 8
 _FLOOR = 0.02  # Of a column's variance. A smooth function of a sort key leaves less in a block.
@@ -57,8 +58,38 @@ def find_series(glance: Glance, groups: Array | None) -> tuple[Array, int | None
     return best
 
 
+def find_runs(glance: Glance) -> Array | None:
+    """Groups of neighbouring rows, in place of a series whose classes are sorted or come in turn.
+
+    Such classes were laid out, and their pattern says nothing of how far the dependence reaches.
+    The columns say it: a run is a few times as long as it takes for their means to be unrelated.
+    """
+    y, rows = glance.y[glance.rows, 0], len(glance.rows)
+    if y.dtype.kind != "i":
+        return None
+    is_key, period = _sort_keys(glance, glance.serials, np.zeros(rows))[0], y.max() + 1
+    is_in_turn = np.mean(y[period:] == y[:-period]) > 0.95 > np.mean(y[1:] == y[:-1])
+    scores = _within_classes(glance.scores[~is_key[:-1]], y)
+    if not (is_key[-1] or is_in_turn) or not len(scores):
+        return None
+    for length in 2 ** np.arange(1, max(rows // _FEWEST_RUNS, 2).bit_length()):
+        means = scores[:, : rows // length * length].reshape(len(scores), -1, length).mean(axis=2)
+        means /= means.std(axis=1, keepdims=True) + 1e-12
+        found, is_series = _autocorrelations(means, np.zeros(rows // length), _LUCK / len(means))
+        if not is_series.any():
+            break
+    if np.median(found) > 0.5:  # Most columns drift, and any of them may do so with the class.
+        return None
+    y, length = glance.y[:, 0], min(4 * length, max(len(glance.y) // _FEWEST_RUNS, 2))
+    return codes_of(np.arange(len(y)) // length * period + y * (not is_in_turn))
+
+
+def _within_classes(scores: Array, y: Array) -> Array:
+    return np.asarray(scores - (sums_by(y, scores) / np.maximum(np.bincount(y), 1))[:, y])
+
+
 def _counts_rows(glance: Glance, at: int) -> bool:
-    return bool(np.ptp(glance.values[at]) < 2 * len(glance.y))
+    return bool(np.ptp(glance.values[at] / 2) < len(glance.y))
 
 
 def _likeness(glance: Glance, clocks: Array, groups: Array) -> float:
@@ -66,25 +97,30 @@ def _likeness(glance: Glance, clocks: Array, groups: Array) -> float:
     is_key, cells = _sort_keys(glance, clocks, groups)
     is_sorted, is_key = is_key.any(), is_key[:-1]
     is_key[clocks] = True
-    scores, rows = glance.scores[~is_key], len(groups)
-    if not len(scores):
+    blocks, y = _blocks(cells, _BLOCKS if is_sorted else 1), glance.y[glance.rows, 0]
+    if is_key.all() or np.sum(np.diff(blocks) == 0) < _FEWEST_ROWS - 1:
         return 0.0
-    blocks = _blocks(cells, _BLOCKS if is_sorted else 1)
-    starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-    if (pairs := rows - len(starts)) < _FEWEST_ROWS - 1:
-        return 0.0
+    scores, chance = glance.scores[~is_key], _LUCK / np.sum(~is_key) / 2
+    found, is_series = _autocorrelations(scores, blocks, chance)
+    if y.dtype.kind == "i" and is_series.any():  # Classes may come in any pattern, such as in turn.
+        is_series = _autocorrelations(_within_classes(scores[is_series], y), blocks, chance)[1]
+    return float(max(found.mean(), 1e-6)) if is_series.any() else 0.0
+
+
+def _autocorrelations(scores: Array, blocks: Array, chance: float) -> tuple[Array, Array]:
+    """Each column's, within the blocks; and whether luck alone has less chance of giving it."""
+    starts, rows = np.flatnonzero(np.diff(blocks, prepend=-1)), len(blocks)
     # Neighbours are held against any two rows of their block, so a block's own level is no sign.
-    steps = np.diff(scores, axis=1) * (np.diff(blocks) == 0)
+    steps, pairs = np.diff(scores, axis=1) * (np.diff(blocks) == 0), rows - len(starts)
     spread = (np.vecdot(scores, scores) - _between(scores, starts)) / pairs
     found = (spread - np.vecdot(steps, steps) / (2 * pairs)) / (spread + _FLOOR)
     # Luck gives more to a column that is near one value in most rows.
     kurtosis = np.mean(np.square(np.square(scores)), axis=1)
-    chance = _LUCK / len(scores) / 2
     is_series = found * pairs**0.5 > -ndtri(chance) * (1 + kurtosis / pairs**0.5)
     if len(starts) == 1 and rows >= _BLOCKS * _BLOCK_ROWS:  # A slow drift can hide under noise.
         drift = _between(scores, np.arange(_BLOCKS) * rows // _BLOCKS)
         is_series |= drift > chdtri(_BLOCKS - 1, chance) * (1 + kurtosis * _BLOCKS / rows)
-    return float(max(found.mean(), 1e-6)) if is_series.any() else 0.0
+    return found, is_series
 
 
 def _between(scores: Array, starts: Array) -> Array:

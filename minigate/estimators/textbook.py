@@ -3,9 +3,12 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
+
 from minigate.autograd import Array
 from minigate.encoding import components
 from minigate.stats.covariance import worth_of
+from minigate.stats.structure import sums_by
 from minigate.table import Job
 from minigate.table.rows import may_depend
 
@@ -29,12 +32,14 @@ def quickly(job: Job) -> Job:
 def caveat(job: Job, errors: Array | None = None) -> str:
     """What is to be said of the rows, if anything. A model's `errors` may be safer than y is."""
     structure = job.structure
-    if structure.copies is None and structure.worth > _SAFE:
+    if not structure.about:
         return ""
-    if errors is not None and structure.copies is None:
-        worth = worth_of(components(errors.T, 3), structure)
-        if worth > _SAFE * len(structure):
-            return ""
+    rows = np.arange(len(structure))
+    errors = job.data.components(rows)[:3] if errors is None else components(errors.T, 3)
+    # A few copies matter only if they hold much of the target's variance, as in a rare class.
+    inflation = 1 if structure.copies is None else np.square(sums_by(structure.copies, errors)).sum() / (np.square(errors).sum() + 1e-12)
+    if worth_of(errors, structure) > _SAFE * len(rows) and inflation < 1 / _SAFE:
+        return ""
     return (
         f"{structure.about} These scores and p-values count every row as independent, so columns "
         "of noise can look significant; GateSelector allows for such rows, and so do ols and "

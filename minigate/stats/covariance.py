@@ -80,7 +80,7 @@ class Covariance:
     def of(cls, errors: Array, cosines: Cosines, floor: float, with_peaks: bool = False) -> Self:
         """From a smoothed periodogram of the errors, whose rows are taken to depend alike.
 
-        `with_peaks`, the seasons of a series count for next to nothing, as any column may share them.
+        `with_peaks`, a series' seasons count for next to nothing, as any column may share them.
         """
         squares = np.square(cosines(errors), dtype=float).mean(axis=0)
         changes, means, sizes = cosines.changes, cosines.means, cosines.sizes

@@ -135,9 +135,8 @@ def describe_rows(table: Table, target: Target, groups: Any, times: Any) -> Stru
 def _about(found: Inferred, names: list[str], worth: float) -> str:
     structure, parts = found.structure, []
     if structure.groups is not None:
-        by = (
-            "as given" if found.groups_by is None else f"by the value of {names[found.groups_by]!r}"
-        )
+        by = "with their neighbours" if found.is_in_runs else "as given"
+        by = by if found.groups_by is None else f"by the value of {names[found.groups_by]!r}"
         parts.append(f"grouped {by} ({structure.groups.max() + 1:,} groups)")
     if structure.times is not None:
         by = "of the given times" if found.is_time_given else "of the table"

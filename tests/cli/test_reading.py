@@ -168,7 +168,7 @@ def test_a_follow_up_time_beside_its_event_is_pointed_out(read, table):
 
 def test_repeated_rows_are_counted(read, table):
     assert (
-        "an earlier one: 40."
+        "an earlier one: 40)"
         in read(lines(a=np.resize(table.e, 240), b=np.resize(table.two, 240))).notes[0]
     )
 

@@ -48,7 +48,8 @@ def test_repeated_subjects_do_not_leak():
     X, y = np.random.default_rng(0).standard_normal((60, 8))[groups], groups % 2
     options = {"sizes": [8], "estimator": KNeighborsClassifier(1), "random_state": 0}
     X += 0.01 * np.random.default_rng(1).standard_normal(X.shape)
-    assert score_path(FilterSelector(), X, y, **options).scores[1] > 0.95
+    assert score_path(FilterSelector(), X, y, groups=False, **options).scores[1] > 0.95
+    assert score_path(FilterSelector(), X, y, **options).scores[1] < 0.65
     assert score_path(FilterSelector(), X, y, groups=groups, **options).scores[1] < 0.65
 
 

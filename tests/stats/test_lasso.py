@@ -75,7 +75,7 @@ def test_cross_validation_agrees_with_scikit_learn():
     X, target = map(scale, draw(60, 30, 0))
     problem, cv = LassoProblem(X, target, False, True), KFold(4)
     with Workers().sharing(None) as runner:
-        means = problem.cross_validate(list(cv.split(X)), runner).mean(axis=1)
+        means = problem.cross_validate(list(cv.split(X)), None, runner).mean(axis=1)
     expected = [
         -cross_val_score(
             LassoLars(alpha), X, target, cv=cv, scoring="neg_mean_squared_error"

@@ -25,7 +25,7 @@ def load(folder, name):
 
 
 def with_minigate(X, y, intercept):
-    result = ols(X, y, intercept)
+    result = ols(X, y, intercept, groups=False)
     return result.coef, result.stderr
 
 

@@ -31,14 +31,14 @@ def _restore(reduced: Array, axis: Axis, keepdims: bool) -> Array:
 
 @op()
 def sum(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Rule:
-    y = x.sum(axis, keepdims=keepdims)
+    y = np.add.reduce(x, axis, keepdims=keepdims)
     return y, (lambda g: np.full(x.shape, _restore(g, axis, keepdims)),)
 
 
 @op()
 def max(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Rule:
     """The largest element. Ties share the gradient."""
-    y = x.max(axis, keepdims=keepdims)
+    y = np.maximum.reduce(x, axis, keepdims=keepdims)
 
     def pullback(g: Array) -> Array:
         winners = x == _restore(y, axis, keepdims)

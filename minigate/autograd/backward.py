@@ -1,14 +1,10 @@
 """The backward pass: the chain rule, applied to a graph from its result to its leaves."""
 
-from __future__ import annotations
-
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .tensor import Array, Tensor
+lazy from .tensor import Array, Tensor
 
 
 def backpropagate(result: Tensor, cotangent: Array | float = 1.0) -> dict[Tensor, Array]:

@@ -1,26 +1,24 @@
 """The tensor, and the `op` decorator that turns a NumPy function into a step of its graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import wraps
 from itertools import count
-from typing import Any, TypeAlias, Union
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .backward import backpropagate
 
-Array: TypeAlias = NDArray[Any]
-Axis: TypeAlias = int | tuple[int, ...] | None
-Operand: TypeAlias = Union["Tensor", ArrayLike]
+type Array = NDArray[Any]
+type Axis = int | tuple[int, ...] | None
+type Operand = Tensor | ArrayLike
 # From the gradient of an operation's result to the gradient of one of its inputs.
-Pullback: TypeAlias = Callable[[Array], Array]
+type Pullback = Callable[[Array], Array]
 # What an operation returns: its value, then a pullback for each leading argument.
-Rule: TypeAlias = tuple[Array, Sequence[Pullback]]
+type Rule = tuple[Array, Sequence[Pullback]]
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,14 @@ def _comparison(compare: np.ufunc) -> Callable[[Tensor, object], Any]:
     return lambda self, other: compare(self.data, _snapshot(other))
 
 
-_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+_COMPARISONS: tuple[np.ufunc, ...] = (
+    np.less,
+    np.less_equal,
+    np.greater,
+    np.greater_equal,
+    np.equal,
+    np.not_equal,
+)
 
 
 class Tensor:

@@ -23,13 +23,13 @@ def table_rows(frame: pd.DataFrame, texts: list[str]) -> tuple[Array, list[str]]
     lines, word = frame.index, frame.index.name
     if len(texts) == frame.shape[1]:  # Any of these lines would have made every column text.
         first = frame[texts[0]].astype(str).str.strip()
-        for at in np.flatnonzero((first == texts[0]) | first.str.fullmatch(_RULE.pattern)):
+        for at in np.flatnonzero((first == texts[0]) | first.str.fullmatch(_RULE.pattern)).tolist():
             row = frame.iloc[at].dropna().astype(str).str.strip()
             is_data[at] &= not ((row == row.index).all() or _RULE.fullmatch("".join(row)))
     if count := np.count_nonzero(filled == 1):
         notes.append(f"Rows left out for having one cell only: {count}.")
 
-    rows = np.flatnonzero(is_data)
+    rows = np.flatnonzero(is_data).tolist()
     if len(rows) > 2 and texts and _are_units(frame.iloc[rows[:_FIRST_LINES]]):
         is_data[rows[0]] = False
         notes.append(f"Left out {word} {lines[rows[0]]}, which holds words above numbers.")

@@ -112,7 +112,7 @@ class Speller:
             )
             return "" if float(number) in self.missing_numbers else number
 
-        numbers = list(map(respelled, texts, found))
+        numbers = list(map(respelled, texts, found, strict=True))
         is_read = [bool(re.fullmatch(r"[-+\d.eE]*", n)) and n.count(".") < 2 for n in numbers]
         if counts[is_read].sum() < _MOST * counts.sum():
             return None

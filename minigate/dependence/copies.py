@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import coo_array, csgraph
 
 from minigate.autograd import Array
 from minigate.nn.correlated import NEAR_COPY
@@ -30,8 +31,6 @@ def find_copies(glance: Glance) -> Array | None:
 
 
 def _components(pairs: Array, rows: int) -> Array:
-    from scipy.sparse import coo_array, csgraph  # Here, since most tables have no copies.
-
     graph = coo_array((np.ones(pairs.shape[1]), (pairs[0], pairs[1])), shape=(rows, rows))
     return codes_of(csgraph.connected_components(graph, directed=False)[1])
 
@@ -114,7 +113,7 @@ def _near_pairs(glance: Glance, rows: Array) -> Array:
         is_copy = (np.abs(y[pairs[0]] - y[pairs[1]]) <= reach).all(axis=1)
         return pairs[:, is_copy] if is_copy.sum() >= (1 - _LUCK) * len(is_copy) else none
 
-    if len(rows) > 2 * _SEARCHED and not among(_alike_rows(glance, rows, at[0])).size:
+    if len(rows) > 2 * _SEARCHED and not among(_alike_rows(glance, rows, int(at[0]))).size:
         return none
     return among(rows)
 

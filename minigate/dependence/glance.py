@@ -44,7 +44,7 @@ class Glance:
         columns = np.unique(np.concatenate([spread, dates, wanted]))
         return cls(data.X, kinds, data.y.reshape(rows, -1), labels, runs_of(rows), columns)
 
-    def only(self, rows: Array) -> "Glance":
+    def only(self, rows: Array) -> Glance:
         """At a table of these rows, and the same columns."""
         X, kinds = self._cells(rows, self.columns), self.kinds[self.columns]
         return Glance(X, kinds, self.y[rows], {}, runs_of(len(rows)), np.arange(len(kinds)))

@@ -72,7 +72,8 @@ def find_runs(glance: Glance) -> Array | None:
     scores = _within_classes(glance.scores[~is_key[:-1]], y)
     if not (is_key[-1] or is_in_turn) or not len(scores):
         return None
-    for length in 2 ** np.arange(1, max(rows // _FEWEST_RUNS, 2).bit_length()):
+    for power in range(1, max(rows // _FEWEST_RUNS, 2).bit_length()):
+        length = 2**power
         means = scores[:, : rows // length * length].reshape(len(scores), -1, length).mean(axis=2)
         means /= means.std(axis=1, keepdims=True) + 1e-12
         found, is_series = _autocorrelations(means, np.zeros(rows // length), _LUCK / len(means))

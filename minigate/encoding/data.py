@@ -30,7 +30,7 @@ class Data(NamedTuple):
     def structure_of(self, rows: Array) -> Structure:
         return Structure(rows) if self.structure is None else self.structure.take(rows)
 
-    def only(self, columns: Array) -> "Data":
+    def only(self, columns: Array) -> Data:
         structure = None if self.structure is None else self.structure.for_columns(columns)
         X, kinds = dense(self.X[:, columns]), self.kinds[columns]
         return self._replace(X=X, kinds=kinds, structure=structure)

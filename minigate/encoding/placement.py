@@ -37,7 +37,7 @@ class Place:
 def calendar(days: Array, part: str) -> Array:
     if part == "month":
         months = np.nan_to_num(days // 1).astype("datetime64[D]").astype("datetime64[M]")
-        return np.where(np.isnan(days), np.nan, months.astype(np.int64) % 12)
+        return np.asarray(np.where(np.isnan(days), np.nan, months.astype(np.int64) % 12))
     # The first day of 1970 was a Thursday. Rounding error must not move a whole hour back.
     return np.asarray(np.floor((days + 3) % 7 if part == "weekday" else (days * 24 + 1e-6) % 24))
 

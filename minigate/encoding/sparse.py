@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse.linalg import lsqr
 
 from minigate.autograd import Array
 from minigate.stats.sparse import owners, with_values
@@ -20,8 +21,6 @@ def promising_columns(data: Data, most_rows: int) -> Array:
 
     Strong columns hide weak ones, so each round tests what the columns so far leave unexplained.
     """
-    from scipy.sparse.linalg import lsqr  # Here, since dense tables do not need it.
-
     X: Any = data.X
     rows, columns = X.shape
     room = max(MOST_CELLS // min(rows, most_rows), _FEWEST_COLUMNS)

@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, fields
 from functools import partial
 from numbers import Integral
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from minigate.table import column_names, read_numbers, require_aligned, with_col
 from minigate.table.job import read_weights
 from minigate.table.target import has_target
 
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 class NotFittedError(ValueError, AttributeError):

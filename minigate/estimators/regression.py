@@ -109,4 +109,6 @@ def diagnose(
     found = examine(job.table.values, job.target.values, threshold, alpha, splits, groups)
     columns = (found.correlations, found.pvalues, found.readings, found.keep)
     partners = [names[partner] if partner >= 0 else None for partner in found.partners]
-    return Diagnosis(map(Reading, names, *(each.tolist() for each in columns), partners))
+    return Diagnosis(
+        map(Reading, names, *(each.tolist() for each in columns), partners, strict=True)
+    )

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -87,7 +88,7 @@ class Selector(Estimator):
         count = self.k_ if k is None else count_to_keep(k, self.n_features_in_)
         return np.argsort(self.ranking_)[:count]
 
-    def resized(self, k: int | float) -> "Selector":
+    def resized(self, k: int | float) -> Selector:
         """A fitted selector that keeps the best k columns of this ranking. Nothing is trained."""
         wanted, twin = len(self.best_first(k)), self._selector_alone()
         vars(twin).update({name: vars(self)[name] for name in _RANKED if name in vars(self)})
@@ -95,7 +96,7 @@ class Selector(Estimator):
         twin.k, twin.support_ = k, self.ranking_ <= count
         return twin
 
-    def _selector_alone(self) -> "Selector":
+    def _selector_alone(self) -> Selector:
         """An unfitted copy that selects as this does, and trains nothing more."""
         twin: Selector = clone(self)
         return twin
@@ -112,9 +113,9 @@ class Selector(Estimator):
                 )
             if fitted and given != fitted:
                 raise ValueError("input_features is not equal to feature_names_in_")
-            return np.array(given, object)[kept]
+            return np.array(list(compress(given, kept)), object)
         numbered = numbered_names(self.n_features_in_)
-        return np.array(getattr(self, "feature_names_in_", numbered), object)[kept]
+        return np.array(list(compress(getattr(self, "feature_names_in_", numbered), kept)), object)
 
     def transform(self, X: Any) -> Any:
         """The kept columns of X, in their original order, with every cell as it was."""

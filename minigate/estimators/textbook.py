@@ -37,7 +37,11 @@ def caveat(job: Job, errors: Array | None = None) -> str:
     rows = np.arange(len(structure))
     errors = job.data.components(rows)[:3] if errors is None else components(errors.T, 3)
     # A few copies matter only if they hold much of the target's variance, as in a rare class.
-    inflation = 1 if structure.copies is None else np.square(sums_by(structure.copies, errors)).sum() / (np.square(errors).sum() + 1e-12)
+    inflation = (
+        1
+        if structure.copies is None
+        else np.square(sums_by(structure.copies, errors)).sum() / (np.square(errors).sum() + 1e-12)
+    )
     if worth_of(errors, structure) > _SAFE * len(rows) and inflation < 1 / _SAFE:
         return ""
     return (

@@ -43,7 +43,7 @@ class _Field:
     splits: Callable[[], Sequence[Split]]
     worth: float  # Of each row, in independent ones.
 
-    def standardised(self) -> "_Field":
+    def standardised(self) -> _Field:
         return replace(self, X=Standardiser.learn(self.X)[1])
 
 

@@ -1,18 +1,14 @@
 """The stochastic gate with a penalty that ties correlated columns to each other."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array, diags_array, vstack
 
 from minigate.autograd import Array, Rule, Tensor, normal_cdf, op
 
 from .checks import require_number
 from .gates import StochasticGate
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 MODES = ("representative", "together")
 _NARROW = 64  # Up to this many columns, every correlation counts.
@@ -59,12 +55,10 @@ class CorrelatedGate(StochasticGate):
             self.parameter.data += self.sigma * (abs(leads) if self.mode == "together" else leads)
 
     def _adopt(self, correlation: csr_array) -> None:
-        from scipy.sparse import diags_array
-
         # Both second terms are ΦᵀMΦ. For "together", M is twice the Laplacian of C.
         self.correlation = matrix = correlation
         if self.mode == "together":
-            matrix = 2 * (diags_array(correlation.sum(axis=1)) - correlation)
+            matrix = 2 * csr_array(diags_array(correlation.sum(axis=1)) - correlation)
         self._ties = self.alpha * matrix
 
     def penalty(self) -> Tensor:
@@ -107,8 +101,6 @@ def correlations(X: Array) -> csr_array:
     A wide table keeps only the strong ones, since the many weak ones would drown them.
     A constant column correlates with nothing.
     """
-    from scipy.sparse import csr_array, vstack  # Here, since few users need its import time.
-
     rows, columns = X.shape
     unit = X - X[:1] + 0.0  # A constant column is now exactly zero.
     unit /= np.maximum(np.abs(unit).max(axis=0), np.finfo(unit.dtype).tiny)

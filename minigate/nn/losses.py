@@ -1,7 +1,6 @@
 """Task losses. Each takes a model's outputs and the target, and returns a mean over rows."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -9,7 +8,7 @@ from scipy.special import expit
 from minigate.autograd import Array, Operand, Rule, Tensor, op
 from minigate.autograd.arrays import log_normalised
 
-Loss: TypeAlias = Callable[[Tensor, Operand], Tensor]
+type Loss = Callable[[Tensor, Operand], Tensor]
 
 
 def _require_same_shape(outputs: Array, target: Array) -> None:

@@ -213,7 +213,7 @@ def _effects(job: Job, kept: Array, measures: list[Response]) -> list[Markup]:
         tag("span", tag("b", "● ", style=f"color: {colour}"), each.name, class_="key")
         for each, colour in zip(measures, COLOURS, strict=False)
     ]
-    charts = tag("div", *map(drawn, kept, found, means), class_="grid")
+    charts = tag("div", *map(drawn, kept, found, means, strict=True), class_="grid")
     return _section("Each column's effect on the target", about, tag("p", *keys), charts)
 
 

@@ -1,21 +1,18 @@
 """Each function draws on the axes it is given, or on new ones, and returns them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib import pyplot
+lazy from matplotlib.axes import Axes
 
 from minigate.estimators.descent import GDRegressor
 from minigate.estimators.path import ScorePath
 from minigate.nn import Training
 from minigate.stats.descent import DivergenceError
 from minigate.table import numbered_names
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_NAMED = 10  # As many as there are default colours.
 _MOST_CLOSED = 500  # More grey lines would show nothing more.
@@ -96,6 +93,4 @@ def plot_learning_rates(
 def _new_axes() -> Axes:
     if not find_spec("matplotlib"):
         raise ImportError("plots need matplotlib, which the extra 'plot' installs")
-    from matplotlib import pyplot
-
     return pyplot.subplots(layout="constrained")[1]

@@ -6,7 +6,7 @@ It is worked out from the kept columns alone, so it serves any selector.
 import math
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -26,8 +26,8 @@ from .state import Context, State, start
 from .subsets import MASKS, folds, train
 from .terms import Term, averages, incidence, slopes_of
 
-Role: TypeAlias = Literal["alone", "together", "crowd", "noise", "identifier"]
-Partners: TypeAlias = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
+type Role = Literal["alone", "together", "crowd", "noise", "identifier"]
+type Partners = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,8 @@ def interactions(problem: Problem) -> list[tuple[int, int]]:
 
 def partners_in(state: State, context: Context) -> Partners:
     """For each significant column, the other factors of its strongest term."""
-    problem, terms, found = state.problem, state.model.terms, Partners()
+    problem, terms = state.problem, state.model.terms
+    found: Partners = {}
     gains = Tests(problem, state.model, terms, context.settings).gains()
     gains[[term.kind == "product" for term in terms]] *= context.settings.alone_share
     for at in np.argsort(gains).tolist():

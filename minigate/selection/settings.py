@@ -103,7 +103,7 @@ class Settings:
         """Whether the rows are too few for hidden layers, or to be held out."""
         return rows < min(columns, self.rows_per_winner * k)
 
-    def for_linear_race(self, is_dense: bool) -> "Settings":
+    def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.
 
         A strong ridge helps it to average over dense signal, and would blur a sparse one.
@@ -117,7 +117,7 @@ class Settings:
             jitter=2.7 * self.jitter * is_dense,
         )
 
-    def scaled(self, effort: float) -> "Settings":
+    def scaled(self, effort: float) -> Settings:
         """The same settings, with more or fewer steps, products, columns and rows."""
         return replace(
             self,

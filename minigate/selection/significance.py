@@ -69,11 +69,11 @@ class Tests:
             explained[0, 0] / self.errors[0, 0],
             np.linalg.solve(self.errors, explained).trace(),
         ]
-        freedom, jumps = self.freedom[terms].sum(), self.jumps[terms].max()
+        freedom, jumps = int(self.freedom[terms].sum()), self.jumps[terms].max()
         found = self._log_p(np.array(squares[: len(self.errors)]), freedom, jumps, terms.sum())
         return float(found - self.costs[terms].sum())
 
-    def _log_p(self, squares: Array, freedom: Array, jumps: Array, terms: int) -> Array:
+    def _log_p(self, squares: Array, freedom: Array | float, jumps: Array, terms: int) -> Array:
         """From explained over unexplained: for the first response, and for all if several."""
         rows, responses = self.rows - self.freedom @ self.is_in, len(self.errors)
         ratios, found = squares if self.is_noise_known else np.log1p(squares), []

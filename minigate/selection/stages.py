@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from .significance import Tests
 from .state import Context, State, secure
 from .terms import Term, slopes_of
 
-Nominated: TypeAlias = tuple[State, list[Term]]
+type Nominated = tuple[State, list[Term]]
 
 
 def _columns(state: State, context: Context) -> Nominated:

@@ -32,7 +32,7 @@ class Term:
             product *= curve.take(problem.bins[column, rows])
         return product
 
-    def moved(self, old: Problem, new: Problem) -> "Term":
+    def moved(self, old: Problem, new: Problem) -> Term:
         """The same term, in a problem with more rows or other columns."""
         columns = tuple(new.find(old.positions[list(self.columns)]).tolist())
         if self.curves is None:

@@ -42,7 +42,7 @@ class Round:
     kept: int
     unexplained: float
 
-    def named(self, names: Sequence[str]) -> "Round":
+    def named(self, names: Sequence[str]) -> Round:
         added, removed = (
             tuple(replace(each, name=names[each.position]) for each in changes)
             for changes in (self.added, self.removed)

@@ -22,7 +22,7 @@ def inputs_of(problem: Problem, columns: Array, settings: Settings, flag: bool =
     turns = np.arange(1, 2 + min(settings.curves - 2, max(room, 0)))
     table = CURVE_SIZE * np.cos(np.pi * RANKS[:, None] * turns)
     table = np.column_stack([table, *[np.full(len(table), 0.5)] * flag]).astype(np.float32)
-    inputs = table.take(problem.bins[columns].T, axis=0)
+    inputs: Array = table.take(problem.bins[columns].T, axis=0)
     inputs[:, :, 0] = problem.values[columns].T
     return inputs
 
@@ -45,7 +45,7 @@ def batches(
     """
     size = min(_BATCH, len(weights))
     marks = np.arange(len(weights)) + rng.random((math.ceil(steps * size / len(weights)), 1))
-    drawn = np.searchsorted(np.cumsum(weights / weights.mean(), dtype=float)[:-1], marks)
+    drawn: Array = np.searchsorted(np.cumsum(weights / weights.mean(), dtype=float)[:-1], marks)
     drawn = rng.permuted(drawn, axis=1).ravel()[: steps * size].reshape(steps, size)
     for step, rows in enumerate(drawn):
         optimizer.rate = _RATE * min(1, (1 - step / steps) / 0.3)

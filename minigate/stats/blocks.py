@@ -15,13 +15,13 @@ class Blocks:
         self.are_single = len(sizes) == sizes.sum()
 
     @classmethod
-    def single(cls, count: int) -> "Blocks":
+    def single(cls, count: int) -> Blocks:
         return cls(np.ones(count, np.intp))
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def take(self, chosen: Array) -> "Blocks":
+    def take(self, chosen: Array) -> Blocks:
         """These blocks, laid side by side."""
         return Blocks(self.sizes[chosen])
 

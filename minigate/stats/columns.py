@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+lazy from scipy.linalg.lapack import dpstrf
 
 from minigate.autograd import Array
 
@@ -69,8 +70,6 @@ def compressed(X: Array, y: Array) -> tuple[Array, Array]:
     """
     if len(X) <= 2 * X.shape[1]:
         return X, y
-    from scipy.linalg.lapack import dpstrf  # Here, since the gates use this module but not LAPACK.
-
     products = y @ X
     gram = np.block([[X.T @ X, products[:, None]], [products, y @ y]])
     factor, order, rank, _ = dpstrf(gram)  # Pivoted Cholesky, which allows dependent columns.

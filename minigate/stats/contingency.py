@@ -126,7 +126,7 @@ def _as_normal(statistic: Array, freedom: Array) -> Array:
     """The z-score with the same tail (Wilson and Hilferty), which cannot underflow as p does."""
     variance = 2 / (9 * np.maximum(freedom, 1))
     z = (np.cbrt(statistic / np.maximum(freedom, 1)) - 1 + variance) / np.sqrt(variance)
-    return np.where(freedom > 0, z, -np.inf)
+    return np.asarray(np.where(freedom > 0, z, -np.inf))
 
 
 def _tail(statistic: Array, freedom: Array, tests: int) -> Array:

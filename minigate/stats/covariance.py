@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+lazy from scipy.fft import dct
 
 from minigate.autograd import Array
 
@@ -40,8 +41,6 @@ class Cosines:
         self.is_slow = turns <= (2 * math.isqrt(rows) if structure.groups is None else 0)
 
     def _transformed(self, values: Array, kind: int) -> Array:
-        from scipy.fft import dct  # Here, since independent rows do not need it.
-
         result = np.empty_like(values)
         for length, start, count in self._batches:
             batch = values[:, start : start + count].reshape(len(values), count // length, length)
@@ -65,7 +64,7 @@ class Cosines:
         Each group, or each coefficient of a series, gets a random sign.
         """
         groups = self.structure.groups
-        signs = rng.choice(np.float32([-1, 1]), (draws, len(self.order)))  # type: ignore[arg-type]
+        signs = rng.choice(np.float32([-1, 1]), (draws, len(self.order)))
         if groups is not None:
             return np.vstack([each * signs[:, groups] for each in values])
         return np.vstack([self.undo(each * signs) for each in self(values)])
@@ -99,7 +98,7 @@ class Covariance:
             variances = np.maximum(variances, 10 * squares * is_peak)
         return cls(cosines, (variances + floor).astype(np.float32))
 
-    def beside(self, unfitted: "Covariance") -> Self:
+    def beside(self, unfitted: Covariance) -> Self:
         """No lower than that of the target itself, at the lowest frequencies of a series.
 
         Those are so few that drifting columns can fit them by chance, and then leave no sign of it.

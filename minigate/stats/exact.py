@@ -16,7 +16,7 @@ _VECTOR_BITS = 12
 def _leading(values: Array, size: Array | float, bits: int) -> Array:
     """Each value, which is below 2·size, rounded to a grid of `bits` bits."""
     shift = size * 2.0 ** (54 - bits) * 0.75
-    leading = values + shift
+    leading: Array = values + shift
     leading -= shift
     return leading
 

@@ -1,12 +1,10 @@
 """What cross-validation hands on: splits, and the error of a mean over them."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from minigate.autograd import Array
 
-Split: TypeAlias = tuple[Array, Array]  # The rows to train on, and those held out.
+type Split = tuple[Array, Array]  # The rows to train on, and those held out.
 
 
 def splits_of(folds: Array) -> list[Split]:

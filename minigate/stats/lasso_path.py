@@ -91,7 +91,7 @@ class LassoProblem:
         return LassoFit(float(alpha), coef, intercept, importance, pressure, all(converged))
 
     def path(self, alphas: Iterable[float]) -> list[LassoFit]:
-        fits, reached = [], self.grid[0]
+        fits, reached = [], float(self.grid[0])
         for alpha in sorted(alphas, reverse=True):
             while (reached := reached / 2) > alpha:  # Small steps down are faster than one leap.
                 for solver in self.solvers:

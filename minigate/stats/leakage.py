@@ -27,7 +27,7 @@ def leaks(X: Array, kinds: Array, y: Array, columns: Array, units: Array | None)
             if len(some) >= max(_FEWEST_ROWS, len(order) / 2)
         )
 
-    found = map(is_leak, cells(X, rows, columns).T.astype(float), kinds[columns] > 0)
+    found = map(is_leak, cells(X, rows, columns).T.astype(float), kinds[columns] > 0, strict=True)
     return np.asarray(columns[np.fromiter(found, bool, len(columns))])
 
 

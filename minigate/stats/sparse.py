@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csc_array, hstack
 
 from minigate.autograd import Array
 
@@ -36,6 +37,4 @@ def beside(X: Any, more: Array) -> Any:
     """X with these columns after its own."""
     if not is_sparse(X):
         return np.hstack([X, more])
-    from scipy.sparse import csc_array, hstack
-
     return hstack([X, csc_array(more)], format="csc")

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csc_array
 
 from minigate.autograd import Array
 from minigate.stats.mixed import DATE, Expansion
@@ -60,14 +61,14 @@ class Table:
         """The reason for each such column, by its name."""
         return {self.names[at]: each.reason for at, each in self.readings.items() if each.reason}
 
-    def rows(self, chosen: Array) -> "Table":
+    def rows(self, chosen: Array) -> Table:
         values = self.values[chosen]
         gappy = self.gappy[np.isnan(dense(values[:, self.gappy])).any(axis=0)]
         identifiers = {at: codes[chosen] for at, codes in self.identifiers.items()}
         structure = None if self.structure is None else self.structure.take(chosen)
         return Table(values, self.columns, self.readings, gappy, identifiers, structure)
 
-    def only(self, chosen: Array) -> "Table":
+    def only(self, chosen: Array) -> Table:
         numbered = enumerate(chosen.tolist() if self.readings else [])
         places = [(new, old) for new, old in numbered if old in self.readings]
         readings = {new: self.readings[old] for new, old in places}
@@ -79,7 +80,7 @@ class Table:
         names = [self.names[at] for at in chosen]
         return Table(values, names, readings, gappy, identifiers, structure)
 
-    def dense(self) -> "Table":
+    def dense(self) -> Table:
         if not is_sparse(self.values):
             return self
         if self.shape[0] * self.shape[1] > MAX_DENSE_CELLS:
@@ -192,8 +193,6 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
 
 
 def _sparse_table(X: Any) -> Table:
-    from scipy.sparse import csc_array
-
     if X.dtype.kind not in "biuf":
         raise ValueError("Complex data not supported: X must hold real numbers")
     values: Any = csc_array(X, dtype=np.result_type(X.dtype, np.float32), copy=True)

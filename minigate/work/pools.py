@@ -9,10 +9,10 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, as_completed
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeAlias
+from typing import Any
 
-Task: TypeAlias = Callable[[Any, Any], Any]
-Finished: TypeAlias = Generator[tuple[int, Any], None, None]  # Positions and results, as they come.
+type Task = Callable[[Any, Any], Any]
+type Finished = Generator[tuple[int, Any]]  # Positions and results, as they come.
 
 _SCATTERS = 3
 _inherited: object = None  # In a process of ours: what its tasks share.

@@ -9,15 +9,11 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .pools import OwnProcesses, Pool
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from . import pools
 
 
 def seeds(rng: np.random.Generator, count: int) -> list[int]:
@@ -70,7 +66,7 @@ class Workers:
         return min(wanted, cores) if wanted > 0 else max(1, cores + 1 + wanted)
 
     @contextmanager
-    def sharing(self, shared: object) -> Iterator["Runner"]:
+    def sharing(self, shared: object) -> Iterator[Runner]:
         """A runner whose tasks are all given `shared`. No process outlives the block."""
         with ExitStack() as cleanup:
             yield Runner(self, shared, cleanup)
@@ -80,14 +76,14 @@ class Runner:
     def __init__(self, workers: Workers, shared: object, cleanup: ExitStack):
         self._workers, self._shared, self._cleanup = workers, shared, cleanup
         self.is_serial = workers.executor is None and workers.processes() == 1
-        self._pool: Pool | OwnProcesses | None = None
+        self._pool: pools.Pool | pools.OwnProcesses | None = None
         self._steps: Counter[str] = Counter()
         if workers.executor is None and not self.is_serial and not find_spec("threadpoolctl"):
             self.is_serial = True  # Each worker would start a BLAS thread for every core.
             message = "n_jobs needs threadpoolctl, which the extra 'parallel' installs"
             warnings.warn(f"{message}; running in one process", stacklevel=2)
 
-    def map(
+    def map[Item, Result](
         self, stage: str, task: Callable[[Any, Item], Result], items: Iterable[Item]
     ) -> list[Result]:
         """`task(shared, item)` for each item, in their order. The first error cancels the rest."""
@@ -113,9 +109,7 @@ class Runner:
         if stage and self._workers.progress:
             self._workers.progress(Progress(stage, done, total))
 
-    def _opened(self) -> "Pool | OwnProcesses":
-        from . import pools  # Here, since most fits need no multiprocessing.
-
+    def _opened(self) -> pools.Pool | pools.OwnProcesses:
         if self._pool is None:
             executor = self._workers.executor
             if executor is None:

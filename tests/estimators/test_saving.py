@@ -267,7 +267,8 @@ def test_every_word_of_the_schema_is_documented():
         assert {name, *keys} - words("An estimator's state") == set()
     for kind, (record, keys) in schema.RECORDS.items():
         # The values of a Literal field are written to files too.
-        choices = [each for each in get_type_hints(record).values() if get_origin(each) is Literal]
+        hints = [getattr(each, "__value__", each) for each in get_type_hints(record).values()]
+        choices = [each for each in hints if get_origin(each) is Literal]
         values = {value for each in choices for value in get_args(each)}
         assert {kind, *keys, *values} - words("Records", f"`{kind}`") == set()
 

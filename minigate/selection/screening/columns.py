@@ -90,7 +90,9 @@ def shapes(problem: Problem, residuals: Array, count: int) -> tuple[Array, list[
 @cache
 def _shapes(rows: int) -> Array:
     """Cosines of the rank, tails and windows: those that hold about a dozen rows or more."""
-    found = [np.cos(np.pi * turns * RANKS) for turns in range(1, 2 + min(23, rows // 12))]
+    found: list[Array] = [
+        np.cos(np.pi * turns * RANKS) for turns in range(1, 2 + min(23, rows // 12))
+    ]
     for share in 0.5 ** np.arange(1, 7):
         found += [share > RANKS, 1 - share < RANKS] if share * rows >= 8 else []
     for width in (1 / 4, 1 / 10, 1 / 24):

@@ -55,7 +55,7 @@ class Factors:
         )
         columns, nths = self.columns[self.owner[found]].tolist(), self.nth[found]
         variants = np.prod(nths + 1.0, axis=1) ** 2  # Smoother curves are the likelier.
-        terms = list(map(Term, map(tuple, columns), tables[places, nths], variants))
+        terms = list(map(Term, map(tuple, columns), tables[places, nths], variants, strict=True))
         sums = np.zeros((3, len(terms)))
         for block, values in Design(self.problem, terms):
             values = values - values.mean(axis=1, keepdims=True)

@@ -8,9 +8,9 @@ from minigate.autograd import Array
 
 from .glance import Glance
 
-_FEWEST = (
-    8  # Groups. A column with fewer levels is simply a category, which the search adjusts for.
-)
+_FEWEST = 8  # Groups. A column with fewer levels is a category, which the search adjusts for.
+_FEWEST_UNNAMED = 50  # The same if it does not look like an identifier, or √rows if that is less.
+_FEWEST_ALIKE = 1.5  # Rows in the average row's group, if it does not. Fewer hardly move a test.
 _LARGEST = 0.25  # Share of the rows in one group.
 _ALIKE = 0.25  # The mean correlation within groups, over the other columns.
 _SURE = 4.5  # Standard errors.
@@ -27,7 +27,10 @@ def find_groups(glance: Glance, is_named: Array, neighbours: Array) -> int | Non
     reach = math.ceil(_LARGEST * rows)
     is_candidate = (glance.levels >= _FEWEST) & (glance.filled - glance.levels >= _FEWEST)
     is_candidate &= ~(ranked[:, reach:] == ranked[:, :-reach]).any(axis=1)
-    is_candidate &= ~glance.is_date
+    is_candidate &= is_named | (glance.levels >= min(_FEWEST_UNNAMED, rows**0.5))
+    # Two rows of one group are both in the glance less often than one is.
+    ties = (glance.filled - glance.levels) * len(glance.y) / rows
+    is_candidate &= ~glance.is_date & (is_named | (2 * ties >= (_FEWEST_ALIKE - 1) * rows))
     if not is_candidate.any():
         return None
     varied = np.flatnonzero(glance.scores.any(axis=1))

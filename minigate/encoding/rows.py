@@ -29,12 +29,12 @@ def choose_rows(
 
 
 def without_copies(data: Data) -> tuple[Array, Array]:
-    """All rows, and their weights. A row with copies comes once, with the weight of them all."""
+    """All rows, and their weights. A row with copies comes once, with their mean weight."""
     weights = np.ones(len(data.y)) if data.weights is None else data.weights
     if data.structure is None or (copies := data.structure.copies) is None:
         return np.arange(len(weights)), weights
     rows = data.structure.originals
-    return rows, np.bincount(copies, weights)[copies[rows]]
+    return rows, (np.bincount(copies, weights) / np.bincount(copies))[copies[rows]]
 
 
 def _thinned(

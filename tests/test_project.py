@@ -52,7 +52,7 @@ def test_example(script, capsys, monkeypatch, tmp_path):
 
 
 def test_a_plain_install_needs_numpy_and_scipy_only():
-    assert [r for r in requires("minigate") if "extra" not in r] == ["numpy>=2.0", "scipy>=1.13"]
+    assert [r for r in requires("minigate") if "extra" not in r] == ["numpy>=2.6", "scipy>=1.18"]
     code = "import sys, minigate; minigate.GateSelector(k=1).fit([[0], [1]], [0, 1])"
     code += "; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout

@@ -1,4 +1,4 @@
-"""`GateSelector` beside LightGBM and others, on real columns, genetics and short tables.
+"""`GateSelector` beside its peers, on real columns, genetics, short tables and dependent rows.
 
 A method is a function `(X, y, k, task, seed)` to column positions; k is None when unknown.
 Another script can pass its own to `measure`, and the results to `report`.
@@ -64,6 +64,11 @@ def _short(folder):
         yield f"{rows}x{columns} {kind}", None, make
 
 
+def _dependent(folder):
+    for name, kind in product(field.ROWS, ("signal", "noise")):
+        yield f"{name} {kind}", None, partial(field.dependent, name, signal=kind == "signal")
+
+
 # Each of these turns fits into named rows, with a figure for each method.
 
 
@@ -120,6 +125,13 @@ def _short_rows(fits):
     yield "columns kept on noise", _mean(fits[is_noise], "kept")
 
 
+def _dependent_rows(fits):
+    for problem, some in fits.groupby("problem", sort=False):
+        is_noise = problem.endswith("noise")
+        yield f"{problem}: {'share empty' if is_noise else 'F1'}", _mean(some, "f1")
+        yield f"{problem}: false picks", _mean(some, "false")
+
+
 @dataclass(frozen=True)
 class Suite:
     problems: Callable
@@ -135,6 +147,7 @@ SUITES = {
     "grafted": Suite(_grafted, _grafted_rows, range(2), ("rfecv", "boruta")),
     "genetics": Suite(_genetics, _genetics_rows, range(1), ()),
     "short": Suite(_short, _short_rows, range(20), ("forward",)),
+    "dependent": Suite(_dependent, _dependent_rows, range(20), ("rfecv",)),
 }
 
 
@@ -241,6 +254,8 @@ if __name__ == "__main__":
     add("--only", nargs="+", help="words in the names of the problems")
     add("--log", type=Path, help="append a JSON line for each fit, and skip fits already there")
     options = parser.parse_args()
-    if options.suites != ["short"] and not (options.folder and options.folder.is_dir()):
+    if set(options.suites) - {"short", "dependent"} and not (
+        options.folder and options.folder.is_dir()
+    ):
         parser.error("give the tables' folder in --data or MINIGATE_FIELD")
     main(options)

@@ -2,11 +2,11 @@
 
 from .data import Data, components
 from .placement import placed
-from .rows import choose_rows, without_copies
+from .rows import choose_rows, trimmed, without_copies
 from .scaling import CURVE_SIZE, describe
 from .sparse import chi_squares, promising_columns
 
 __all__ = [
     "CURVE_SIZE", "Data", "chi_squares", "choose_rows", "components", "describe", "placed",
-    "promising_columns", "without_copies",
+    "promising_columns", "trimmed", "without_copies",
 ]  # fmt: skip

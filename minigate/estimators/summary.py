@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.encoding import trimmed
 from minigate.nn.survival import martingale_residuals
 from minigate.selection import Evidence, Role
-from minigate.stats.columns import TINY, Standardiser, indicators
+from minigate.stats.columns import TINY, Standardiser, effective_rows, indicators
 from minigate.stats.filters import correlations, pearson, several_inputs
 from minigate.stats.leakage import leaks
 from minigate.table import Job, Table, Target
@@ -114,6 +115,11 @@ class Findings:
 
 def row_notes(job: Job) -> list[str]:
     notes = [f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled)
+    if job.weights is not None and trimmed(job.weights) is not job.weights:
+        notes.append(
+            f"The weights are so uneven that the rows are worth about "
+            f"{effective_rows(job.weights):.0f}. The largest were cut down for the search."
+        )
     if job.weights is not None and job.weights.max() > 1 and not (job.weights % 1).any():
         notes.append(
             "The weights are whole numbers, but only their ratios were used. If each is a number "

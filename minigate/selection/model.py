@@ -100,7 +100,8 @@ class Model:
         if not (covariance := self.covariance):
             return self.errors
         problem, spread = self.regression.design.problem, np.sqrt(covariance.variances)
-        usual = np.median(np.square(problem.spectra[:: 1 + problem.columns // 64] / spread).mean(1))
+        some = problem.spectra[:: 1 + problem.columns // 64] if problem.columns else spread[None]
+        usual = np.median(np.square(some / spread).mean(axis=1))
         root = np.sqrt(self.weights / self.weights.mean() / usual, dtype=np.float32)
         return np.asarray(covariance.cosines.undo(self.whitened / spread) * root)
 

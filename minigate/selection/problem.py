@@ -11,6 +11,7 @@ from minigate.encoding import Data, choose_rows, components, describe, placed, p
 from minigate.nn.correlated import NEAR_COPY
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import Task
+from minigate.stats.columns import effective_rows
 from minigate.stats.covariance import Cosines
 from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse
@@ -45,6 +46,10 @@ class Problem:
     @property
     def rows(self) -> int:
         return len(self.target)
+
+    @cached_property
+    def worth(self) -> float:
+        return effective_rows(self.weights)
 
     @cached_property
     def counts(self) -> Array:

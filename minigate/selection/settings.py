@@ -95,7 +95,7 @@ class Settings:
         """The evidence above which a column is significant."""
         return math.log(math.sqrt(max(rows / self.level_rows, 1)) / self.level)
 
-    def room(self, rows: int, columns: int) -> float:
+    def room(self, rows: float, columns: int) -> float:
         """How many terms the working model may hold."""
         return max(rows / self.rows_per_term, columns * (columns + self.spare_rows <= rows))
 

@@ -100,6 +100,12 @@ def sample_rows(y: Array, most: int, rng: np.random.Generator) -> Array:
     return rng.permutation(rows)
 
 
+def effective_rows(weights: Array) -> float:
+    """How many rows of equal weight these are worth: Kish's effective sample size."""
+    weights = weights / weights.max()
+    return float(weights.sum(dtype=float) ** 2 / np.square(weights).sum(dtype=float))
+
+
 def in_proportion(weights: Array, count: int) -> Array:
     """So many rows, each about as often as its share of the weight."""
     ends = weights.cumsum(dtype=float)

@@ -74,6 +74,7 @@ class Cosines:
 class Covariance:
     cosines: Cosines
     variances: Array
+    is_peak: Array
 
     @classmethod
     def of(cls, errors: Array, cosines: Cosines, floor: float, with_peaks: bool = False) -> Self:
@@ -81,7 +82,8 @@ class Covariance:
 
         `with_peaks`, a series' seasons count for next to nothing, as any column may share them.
         """
-        squares = np.square(cosines(errors), dtype=float).mean(axis=0)
+        each = np.square(cosines(errors), dtype=float)
+        squares = each.mean(axis=0)
         changes, means, sizes = cosines.changes, cosines.means, cosines.sizes
         variances, within = np.zeros(len(squares)), np.zeros(len(means))
         if len(changes):
@@ -93,18 +95,20 @@ class Covariance:
         shared = (squares[means] - within) / sizes
         shared = np.average(shared, weights=np.minimum(sizes, np.median(sizes)))
         variances[means] = within + sizes * max(shared, 0) * len(means) / max(len(means) - 1, 1)
+        is_peak = np.zeros(len(squares), bool)
         if with_peaks and cosines.structure.groups is None:
-            is_peak = squares > _PEAK * np.exp(_smoothed(np.log(squares + floor), 1))
+            for own in each[:3]:
+                is_peak |= own > _PEAK * np.exp(_smoothed(np.log(own + floor), 1))
             variances = np.maximum(variances, 10 * squares * is_peak)
-        return cls(cosines, (variances + floor).astype(np.float32))
+        return cls(cosines, (variances + floor).astype(np.float32), is_peak)
 
     def beside(self, unfitted: Covariance) -> Self:
-        """No lower than that of the target itself, at the lowest frequencies of a series.
+        """No lower than that of the target itself, at the peaks and lowest frequencies of a series.
 
-        Those are so few that drifting columns can fit them by chance, and then leave no sign of it.
+        Those are so few that columns can fit them by chance, and then leave no sign of it.
         """
         is_low = self.cosines.frequencies * len(self.variances) ** 0.5 <= 1
-        is_low &= self.cosines.structure.groups is None
+        is_low = is_low & (self.cosines.structure.groups is None) | unfitted.is_peak
         return replace(self, variances=np.maximum(self.variances, unfitted.variances * is_low))
 
     def whitened(self, values: Array) -> Array:

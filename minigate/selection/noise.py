@@ -17,8 +17,6 @@ from .problem import Problem
 from .settings import Settings
 from .terms import Term
 
-_PERIODS = 10
-
 
 class Noise(NamedTuple):
     errors: Array  # Their sums of products, for responses of length 1.
@@ -65,10 +63,8 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
         if codes is not None and codes.max() + 1 < rows:
             views.append((by_row, errors_by_row, codes))
     inflation = np.max([_jackknife(*view) for view in views], axis=0, initial=1)
-    if structure.groups is None and len(at := _extensions(regression.design.terms, model.terms)):
-        # A known effect may wax and wane, and a drifting column then seems to be its partner.
-        periods = structure.folds(_PERIODS)
-        inflation[at] = np.maximum(inflation[at], _jackknife(by_row[at], errors_by_row, periods))
+    if structure.groups is None and structure.units is not None:
+        inflation /= _beside_drift(regression.design.terms, by_row, structure.units)
 
     signs = regression.coefficients[:, 0]
     jumps = _jumps([by_row], errors_by_row, signs)
@@ -81,10 +77,19 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
     return Noise(products * rows / np.outer(lengths, lengths), inflation, jumps)
 
 
-def _extensions(terms: list[Term], known: list[Term]) -> Array:
-    """Which terms have all the columns of a known one, and more."""
-    sets = {frozenset(term.columns) for term in known}
-    return np.flatnonzero([any(each < set(term.columns) for each in sets) for term in terms])
+def _beside_drift(terms: list[Term], values: Array, periods: Array) -> Array:
+    """The share of each product that is left if its factors' effects may differ by period.
+
+    An effect may wax and wane, and any drifting column then seems to be its partner.
+    """
+    shares = np.ones(len(terms))
+    for at, term in enumerate(terms):
+        factors = values[[set(each.columns) < set(term.columns) for each in terms]]
+        if len(factors):
+            sizes = sums_by(periods, np.square(factors)) + 1e-12
+            explained = (sums_by(periods, factors * values[at]) ** 2 / sizes).sum(axis=1).max()
+            shares[at] = max(1 - explained / (values[at] @ values[at] + 1e-12), 1e-3)
+    return shares
 
 
 def _jackknife(terms: Array, errors: Array, units: Array | None) -> Array:

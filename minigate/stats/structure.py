@@ -105,9 +105,8 @@ class Structure:
                 keys = [(np.bincount(self.groups, strata) / sizes).round()]
             folds = _dealt(count, sizes, [-sizes] * (not shuffled) + keys, rng)[self.groups]
         elif self.times is not None:
-            periods = self.times.max() + 1
-            start = rng.integers(periods) if rng and shuffled else 0
-            folds = (self.times + start) % periods * count // periods
+            start = rng.integers(self.times.max() + 1) if rng and shuffled else 0
+            folds = _periods(count, self.times, int(start), strata)
             if self.copies is not None:
                 folds = folds[np.unique(self.copies, return_index=True)[1]][self.copies]
         else:
@@ -118,6 +117,20 @@ class Structure:
             keys = [strata if self.copies is None else np.bincount(units, strata) / sizes]
             return np.asarray(_dealt(count, sizes, keys, rng)[units])
         return np.asarray(folds)
+
+
+def _periods(count: int, times: Array, start: int, strata: Array | None) -> Array:
+    """One period for each fold; or several in turn, if one would hold nearly all the rarer rows."""
+    length, turns = times.max() + 1, 1
+    is_rare = np.ones(len(times), bool)
+    if strata is not None and strata.dtype.kind in "ib":
+        is_rare = strata != np.bincount(strata).argmax()
+    while True:
+        folds = (times + start) % length * count * turns // length % count
+        rare = np.bincount(folds, is_rare)
+        if rare.max() <= 0.9 * rare.sum() or count * turns >= length:
+            return np.asarray(folds)
+        turns *= 2
 
 
 def _dealt(count: int, sizes: Array, keys: list[Array], rng: np.random.Generator | None) -> Array:

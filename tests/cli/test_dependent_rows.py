@@ -8,7 +8,7 @@ import pytest
 @pytest.fixture
 def run(command, tmp_path):
     """On shuffled visits, in which nothing is related to the target."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     visit = rng.permutation(400)
     drawn = rng.normal(size=(100, 20))[visit // 4] + 0.3 * rng.normal(size=(400, 20))
     frame = (

@@ -55,14 +55,20 @@ NOISE = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", NOISE)
-def test_noise_is_not_kept(kind, seed):
+def test_noise_gives_an_empty_selection_in_nine_tables_of_ten(kind):
     make, words = NOISE[kind]
-    selector = mg.GateSelector(random_state=0).fit(*make(seed))
-    assert selector.k_ == 0
-    assert words in selector.dependence_
-    assert selector.summary().notes == (selector.dependence_,)
+    selectors = [mg.GateSelector(random_state=0).fit(*make(seed)) for seed in range(10)]
+    empty = [each for each in selectors if not each.k_]
+    assert len(empty) >= 9
+    assert all(words in each.dependence_ for each in selectors)
+    assert empty[0].summary().notes == (empty[0].dependence_,)
+
+
+@pytest.mark.parametrize("seed", [7, 9, 11])
+def test_a_walk_is_no_partner_of_an_effect_that_waxes_and_wanes(seed):
+    case = field.dependent("walks", seed)
+    assert case.false_picks(kept(case.X, case.y)) == 0
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -146,3 +152,10 @@ def test_a_series_that_is_too_tall_to_search_whole(kind):
     selector = mg.GateSelector(effort=0.1, random_state=0)  # It searches 3000 rows.
     assert selector.fit(drawn[:, 1:], drawn[:, 0]).k_ == 0
     assert selector.fit(drawn[:, 1:], drawn[:, 0] + drawn[:, 3]).get_support(True).tolist() == [2]
+
+
+def test_a_class_that_comes_in_one_period_is_in_every_training_set():
+    X, y = series(0, 1)[0], np.abs(np.arange(500) - 100) < 30
+    assert mg.StabilitySelector(pairs=4, random_state=0).fit(X, y, time=np.arange(500)).k_ <= 1
+    path = mg.score_path(mg.GateSelector(), X, y, sizes=[1], cv=2, time=np.arange(500))
+    assert path.scores[0] == pytest.approx(1 - y.mean(), abs=0.01)

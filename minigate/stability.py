@@ -37,7 +37,7 @@ def shadows(X: Array, structure: Structure, rng: np.random.Generator) -> tuple[A
     rows, times = X.shape[0], structure.times
     columns = np.resize(rng.permutation(X.shape[1]), shadow_count(X.shape[1]))
     codes = codes_of(structure.places) if structure.units is None else structure.units
-    in_time = np.arange(rows) if times is None else np.lexsort([structure.places, times])
+    in_time = structure.in_time
 
     def by_unit() -> Array:
         return np.asarray(

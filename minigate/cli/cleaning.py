@@ -23,11 +23,6 @@ from .suspects import identifiers, likely_codes
 from .terminal import note
 
 _FEW_CODES = 20
-UNSAFE = (
-    "These scores and p-values count every row as independent, so columns of noise can look "
-    "significant. The default method of select allows for such rows, and so do regress and "
-    "--method pvalue with --groups."
-)
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,8 @@ def _rows_of_data(
     is_data, said = table_rows(frame, texts)
     frame = frame if is_data.all() else frame[is_data]
     # With the targets last, the other columns can later be taken without a copy.
-    frame = frame[[*frame.columns.drop([*options.ignore, *targets]), *targets]]
+    ignored = [name for name in options.ignore if name not in (options.groups, options.time)]
+    frame = frame[[*frame.columns.drop([*ignored, *targets]), *targets]]
     speller = Speller(options.missing, sheet.decimal, sheet.separator, options.dates)
     if speller.missing_numbers:
         frame = frame.mask(frame.isin(speller.missing_numbers))
@@ -118,7 +114,7 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
     task, guess = _task(y, options)
     set_aside = table.set_aside | identifiers(table)
     set_aside = {k: why for k, why in set_aside.items() if k not in targets + options.keep}
-    unused = [*targets, *set_aside, *{options.groups} - {*options.keep}]
+    unused = [*targets, *set_aside, *options.ignore, *{options.groups} - {*options.keep}]
     if frame.columns.isin(unused).all():
         others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
         raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
@@ -127,12 +123,21 @@ def _clean(sheet: Sheet, options: Namespace) -> Cleaned:
     X = replace(job.table, structure=job.structure)
     X = X.only(np.flatnonzero(~frame.columns.isin(unused)))
     notes += _on_gaps(X) + guess
-    if job.structure.about:
-        notes.append(job.structure.about)
+    if job.structure.note:
+        notes.append(job.structure.note)
         if not job.as_given:
             notes.append("If that is wrong, give --groups, --time or --independent.")
     notes += survival_hint(options.target, X.names) if len(targets) == 1 else []
-    return Cleaned(X, y, task, set_aside, notes, sheet, lines, job.require_groups())
+    return Cleaned(
+        X,
+        y,
+        task,
+        set_aside,
+        notes,
+        sheet,
+        lines,
+        job.groups if isinstance(job.groups, np.ndarray) else None,
+    )
 
 
 def _described(table: Table, y: Array, task: str, frame: pd.DataFrame, options: Namespace) -> Job:
@@ -150,7 +155,7 @@ def _named_columns(
         for name in filter(None, names):
             if name not in frame.columns:
                 raise ValueError(f"--{option}: {no_such_column(name, [*frame.columns])}")
-            if option != "event" and name in targets + options.ignore * (option != "ignore"):
+            if option != "event" and name in targets + options.ignore * (option == "keep"):
                 raise ValueError(f"--{option} names {name!r}, which is the target or is ignored")
     if "" in frame.columns:
         if frame[[""]].notna().any(axis=None):

@@ -12,7 +12,7 @@ from minigate.table import count_to_keep
 from minigate.table.text import format_table, listed, spelled_out
 
 from .cleaning import Cleaned, load
-from .methods import selector_for
+from .methods import note_if_unsafe, selector_for
 from .terminal import note, show, show_json
 
 _USUAL = ("gates", "pearson", "mutual_info", "forward", "rfe", "pvalue", "lasso", "trees")
@@ -32,6 +32,7 @@ def run(options: Namespace) -> None:
         try:
             selector = selector_for(method, cleaned.task, options)
             results.append({"method": method, **_measure(selector, cleaned, options, baselines)})
+            note_if_unsafe(method, selector, cleaned)
         except ValueError as error:
             faults[method] = str(error)
     if not results:

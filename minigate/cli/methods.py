@@ -5,8 +5,12 @@ from typing import Any
 
 import minigate
 from minigate.estimators.selector import Selector
+from minigate.estimators.textbook import UNSAFE, caveat
+from minigate.table import read_job
 
 from .arguments import METHODS
+from .cleaning import Cleaned
+from .terminal import note
 
 
 def selector_for(method: str, task: str, options: Namespace) -> Any:
@@ -20,3 +24,12 @@ def selector_for(method: str, task: str, options: Namespace) -> Any:
     }
     known = selector.get_params()
     return selector.set_params(**{k: v for k, v in wanted.items() if k in known and v is not None})
+
+
+def note_if_unsafe(method: str, fitted: Any, cleaned: Cleaned) -> None:
+    """Once, if the method chose by textbook numbers that these rows make unsafe."""
+    is_robust, line = method == "pvalue" and cleaned.groups is not None, f"{UNSAFE}."
+    is_new = hasattr(fitted, "pvalues_") and not is_robust and line not in cleaned.notes
+    if is_new and caveat(read_job(cleaned.X, cleaned.y, cleaned.task)):
+        cleaned.notes.append(line)
+        note(line)

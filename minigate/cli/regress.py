@@ -7,10 +7,11 @@ import numpy as np
 
 from minigate.estimators.regression import diagnose, ols
 from minigate.estimators.summary import leakage_notes, leaking
+from minigate.estimators.textbook import UNSAFE
 from minigate.table import Table, read_job
 from minigate.table.text import spelled_out
 
-from .cleaning import UNSAFE, load
+from .cleaning import load
 from .terminal import note, show, show_json
 
 
@@ -36,7 +37,7 @@ def run(options: Namespace) -> None:
         diagnose(inputs, y, groups=cleaned.groups),
     )
     if fit.note:
-        cleaned.notes.append(UNSAFE if cleaned.groups is None else f"{fit.note}.")
+        cleaned.notes.append(f"{UNSAFE if cleaned.groups is None else fit.note}.")
         note(cleaned.notes[-1])
 
     owners = np.arange(table.shape[1]).repeat(expansion.blocks.sizes)

@@ -11,14 +11,13 @@ from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.selector import Selector
 from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
-from minigate.estimators.textbook import caveat
 from minigate.table import read_job
 from minigate.table.files import replacing
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Workers
 
-from .cleaning import UNSAFE, Cleaned, load
-from .methods import selector_for
+from .cleaning import Cleaned, load
+from .methods import note_if_unsafe, selector_for
 from .output import require_places, write_columns
 from .terminal import note, show, show_json
 
@@ -35,10 +34,7 @@ def run(options: Namespace) -> None:
             selector.progress = workers.progress
         selector.fit(cleaned.X, cleaned.y, groups=cleaned.groups)
     job = read_job(cleaned.X, cleaned.y, cleaned.task)
-    is_robust = options.method == "pvalue" and cleaned.groups is not None
-    if hasattr(selector, "pvalues_") and not is_robust and caveat(job):
-        cleaned.notes.append(UNSAFE)
-        note(UNSAFE)
+    note_if_unsafe(options.method, selector, cleaned)
     if options.trace and isinstance(selector, GateSelector):
         print(selector.trace_, file=sys.stderr)
     selected = [cleaned.X.names[at] for at in selector.best_first()]
@@ -53,7 +49,11 @@ def run(options: Namespace) -> None:
     else:
         show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected))
     if options.output:
-        write_columns(cleaned, [*selected, options.target, options.event], options.output)
+        write_columns(
+            cleaned,
+            [*selected, options.target, options.event, options.groups, options.time],
+            options.output,
+        )
     if options.report:
         from minigate.report.page import page
 

@@ -13,7 +13,7 @@ from minigate.stats.structure import codes_of
 
 from .glance import Glance
 
-_LUCK = 0.1  # The share of the matches that may be chance, or may have another target.
+_STRAYS = 0.1  # The share of the matches that may be chance, or may have another target.
 _NEAR_COLUMNS = 5, 24  # With fewer, rows are near each other by chance. More add nothing.
 _BITS, _HASHES = 12, 3
 _NEAR_TARGET = 0.3  # Standard deviations.
@@ -41,7 +41,7 @@ def _exact_pairs(glance: Glance) -> Array:
     Their targets then differ, or the table has such rows even when each column is shuffled.
     """
     X, y, none = glance.X, glance.y, np.zeros((2, 0), np.intp)
-    serials = [at for at in glance.serials if len(np.unique(glance.whole(at))) == len(y)]
+    serials = [at for at in glance.serials if len(np.unique(glance.column(at))) == len(y)]
     varied = np.argsort(-glance.levels, kind="stable")
     varied = glance.columns[varied[~np.isin(varied, serials)]]
     columns = np.append(varied, np.delete(np.arange(X.shape[1]), glance.columns))
@@ -50,10 +50,10 @@ def _exact_pairs(glance: Glance) -> Array:
     is_copy = (y[pairs[0]] == y[pairs[1]]).all(axis=1)
     # With no continuous column, a match or two is luck that one shuffle would often miss.
     is_few = is_copy.sum() < _FEWEST_PAIRS and glance.levels.max() <= max(len(glance.rows) / 5, 10)
-    if is_few or is_copy.mean() < 1 - _LUCK / 2:
+    if is_few or is_copy.mean() < 1 - _STRAYS / 2:
         return none
     by_chance = _equal_rows(X, columns, shuffled=True).shape[1]
-    return none if by_chance > _LUCK * is_copy.sum() else pairs[:, is_copy]
+    return none if by_chance > _STRAYS * is_copy.sum() else pairs[:, is_copy]
 
 
 def _equal_rows(X: Array, columns: Array, shuffled: bool) -> Array:
@@ -111,7 +111,7 @@ def _near_pairs(glance: Glance, rows: Array) -> Array:
             else _NEAR_TARGET * np.ptp(np.quantile(y[glance.rows], [0.3, 0.7], axis=0), axis=0)
         )
         is_copy = (np.abs(y[pairs[0]] - y[pairs[1]]) <= reach).all(axis=1)
-        return pairs[:, is_copy] if is_copy.sum() >= (1 - _LUCK) * len(is_copy) else none
+        return pairs[:, is_copy] if is_copy.sum() >= (1 - _STRAYS) * len(is_copy) else none
 
     if len(rows) > 2 * _SEARCHED and not among(_alike_rows(glance, rows, int(at[0]))).size:
         return none
@@ -121,7 +121,7 @@ def _near_pairs(glance: Glance, rows: Array) -> Array:
 def _alike_rows(glance: Glance, rows: Array, at: int) -> Array:
     """A sample that keeps copies together: the top of one column, and all of any rare class."""
     bound = glance.sorted[at, -1 - len(glance.rows) * _SEARCHED // len(rows)]
-    is_drawn, y = glance.whole(at) >= bound, glance.y[:, 0]
+    is_drawn, y = glance.column(at) >= bound, glance.y[:, 0]
     if y.dtype.kind == "i":
         is_drawn |= (np.bincount(y) < _SEARCHED / 4)[y]
     return np.asarray(rows[is_drawn[rows]])
@@ -143,7 +143,7 @@ def _isolated_pairs(scores: Array) -> Array:
     pairs, distances = (np.hstack(each) for each in zip(*found, strict=True))
     for limit in (1 - NEAR_COPY) / 4.0 ** np.arange(6):
         near, wider = np.sum(distances <= limit), np.sum(distances <= 4 * limit)
-        if near >= _FEWEST_PAIRS * _HASHES and wider <= (1 + _LUCK) * near:
+        if near >= _FEWEST_PAIRS * _HASHES and wider <= (1 + _STRAYS) * near:
             sizes = np.bincount(_components(pairs[:, distances <= 4 * limit], rows))
             if len(sizes) >= _FEWEST_LEFT and sizes.max() <= rows / 10:
                 return np.asarray(pairs[:, distances <= 4 * limit])

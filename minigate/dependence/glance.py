@@ -55,7 +55,7 @@ class Glance:
             found[:, columns == column] = codes[rows, None]
         return found
 
-    def whole(self, at: int) -> Array:
+    def column(self, at: int) -> Array:
         """All rows of one of the glance's columns."""
         return self._cells(np.arange(len(self.y)), self.columns[[at]])[:, 0]
 

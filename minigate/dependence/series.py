@@ -4,6 +4,7 @@ Rows that were merely sorted are alike too, but only as far as what they were so
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, ndtri
@@ -13,15 +14,21 @@ from minigate.stats.structure import codes_of, sums_by
 
 from .glance import Glance, runs_of
 
-_LUCK = 5e-4  # The chance that independent rows are taken for a series, in one order.
+_LEVEL = 5e-4  # The chance that independent rows are taken for a series, in one order.
 _FEWEST_ROWS, _FEWEST_RUNS = 20, 40
 _FEW_LEVELS = 30
 _BLOCKS, _BLOCK_ROWS = 30, 8
 _FLOOR = 0.02  # Of a column's variance. A smooth function of a sort key leaves less in a block.
 
 
-def find_series(glance: Glance, groups: Array | None) -> tuple[Array, int | None] | None:
-    """Each row's time, and the glance's column that holds it, if the rows form a series.
+class Order(NamedTuple):
+    times: Array
+    column: int | None  # The glance's column that holds them, if one does.
+    autocorrelation: float  # The mean over the columns.
+
+
+def find_series(glance: Glance, groups: Array | None, given: Array | None) -> Order | None:
+    """The order in which the rows are most like their neighbours, if they form a series.
 
     With `groups`, only what changes within them counts, or what the rows of one date share.
     """
@@ -39,10 +46,12 @@ def find_series(glance: Glance, groups: Array | None) -> tuple[Array, int | None
         seen = glance if np.array_equal(some, glance.rows) else replace(glance, rows=some)
         return _likeness(seen, clocks, np.zeros(len(some)) if groups is None else groups[some])
 
+    if given is not None:
+        return Order(given, None, most) if (most := likeness(given, rows, groups)) else None
     most = in_order = likeness(rows, rows, groups)
-    best: tuple[Array, int | None] | None = (rows, None) if most else None
+    best = Order(rows, None, most) if most else None
     for at in clocks[glance.filled[clocks] > 0.9 * len(glance.rows)].tolist():
-        times = glance.whole(at)
+        times = glance.column(at)
         steps = np.diff(times)
         if is_in_order := (steps >= 0).all() or (steps <= 0).all():
             if not glance.is_date[at]:
@@ -54,7 +63,7 @@ def find_series(glance: Glance, groups: Array | None) -> tuple[Array, int | None
         found = in_order if is_in_order else likeness(times, ties, groups)
         found = found or (likeness(times, ties, None) if groups is not None else 0)
         if found and found >= 0.95 * most:
-            most, best = found, (times, at)
+            most, best = found, Order(times, at, found)
     return best
 
 
@@ -76,10 +85,11 @@ def find_runs(glance: Glance) -> Array | None:
         length = 2**power
         means = scores[:, : rows // length * length].reshape(len(scores), -1, length).mean(axis=2)
         means /= means.std(axis=1, keepdims=True) + 1e-12
-        found, is_series = _autocorrelations(means, np.zeros(rows // length), _LUCK / len(means))
+        found, is_series = _autocorrelations(means, np.zeros(rows // length), _LEVEL / len(means))
         if not is_series.any():
             break
-    if np.median(found) > 0.5:  # Most columns drift, and any of them may do so with the class.
+    # If most columns drift, any may do so with the class; unless they were sorted as well.
+    if np.median(found) > 0.5 and not is_key[:-1].any():
         return None
     y, length = glance.y[:, 0], min(4 * length, max(len(glance.y) // _FEWEST_RUNS, 2))
     return codes_of(np.arange(len(y)) // length * period + y * (not is_in_turn))
@@ -97,14 +107,17 @@ def _likeness(glance: Glance, clocks: Array, groups: Array) -> float:
     """The mean autocorrelation of the columns, or 0 if none has more than luck would give it."""
     is_key, cells = _sort_keys(glance, clocks, groups)
     is_sorted, is_key = is_key.any(), is_key[:-1]
-    is_key[clocks] = True
+    sorted_by, is_key[clocks] = np.flatnonzero(is_key), True
     blocks, y = _blocks(cells, _BLOCKS if is_sorted else 1), glance.y[glance.rows, 0]
     if is_key.all() or np.sum(np.diff(blocks) == 0) < _FEWEST_ROWS - 1:
         return 0.0
-    scores, chance = glance.scores[~is_key], _LUCK / np.sum(~is_key) / 2
+    scores, chance = glance.scores[~is_key], _LEVEL / np.sum(~is_key) / 2
     found, is_series = _autocorrelations(scores, blocks, chance)
-    if y.dtype.kind == "i" and is_series.any():  # Classes may come in any pattern, such as in turn.
-        is_series = _autocorrelations(_within_classes(scores[is_series], y), blocks, chance)[1]
+    if is_series.any():  # A column may follow a sort key closely, or classes that come in turn.
+        keys, scores = glance.scores[sorted_by], scores[is_series]
+        scores = scores - np.linalg.lstsq(keys.T, scores.T)[0].T @ keys
+        scores = _within_classes(scores, y) if y.dtype.kind == "i" else scores
+        is_series = _autocorrelations(scores, blocks, chance)[1]
     return float(max(found.mean(), 1e-6)) if is_series.any() else 0.0
 
 

@@ -40,7 +40,7 @@ def _evenly_spaced(structure: Structure, strata: Array, most: int) -> Array | No
     step = -(-len(structure) // most)
     while step > 3 and math.gcd(step, 24 * 7) > 1:  # So that it meets every hour and weekday.
         step += 1
-    drawn = np.lexsort([structure.places, structure.times])[::step]
+    drawn = structure.in_time[::step]
     if (
         strata.dtype.kind in "ib"
         and np.unique_counts(strata).counts.min() < step * _FEWEST_OF_A_CLASS

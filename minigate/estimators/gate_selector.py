@@ -120,7 +120,8 @@ class GateSelector(Selector, Parallel):
                 f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
                 f"{len(job.table)}; give k"
             )
-        job.require_groups()
+        if job.structure.series is None:
+            job.require_groups()
         gate, settings = _gate_maker(self.gate), self._search_settings()
         with self._workers() as workers:
             return select(job.data, job.k, job.constraints, gate, settings, rng, workers)

@@ -105,7 +105,7 @@ def score_path(
     if scoring is not None:
         metric = scoring if isinstance(scoring, str) else "score"
     return ScorePath(
-        metric, np.array(counts), scores[:, :-1], kept, scores[:, -1], table.job.structure.about
+        metric, np.array(counts), scores[:, :-1], kept, scores[:, -1], table.job.structure.note
     )
 
 

@@ -54,7 +54,7 @@ def ols(
     fit = least_squares(table.values, job.target.values, intercept, groups)
     if groups is not None:
         note = f"The errors are cluster-robust, for {groups.max() + 1:,} groups"
-    elif note := job.structure.about:
+    elif note := job.structure.note:
         errors = job.target.values - table.values @ fit.coef[intercept:]
         warn_of(note := caveat(job, errors[None]), job)
     return Regression(**vars(fit), names=(*["intercept"] * intercept, *table.names), note=note)

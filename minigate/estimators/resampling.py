@@ -42,7 +42,7 @@ class Resampler:
         require_aligned(X, y=y, **by_row)
         settings["weights_are_counts"] = getattr(selector, "weights_are_counts", False)
         job = read_job(read_table(X, [*own.keep, *outer.keep]), y, task, **settings)
-        if isinstance(selector, GateSelector):
+        if isinstance(selector, GateSelector) and job.structure.series is None:
             job.require_groups()
         known = {name: value for name, value in _QUIET.items() if hasattr(selector, name)}
         selector.set_params(task=job.target.task, keep=own.keep, **known)

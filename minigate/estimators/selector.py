@@ -62,7 +62,7 @@ class Selector(Estimator):
         self.support_: Array = self.ranking_ <= k
         self.task_, self._constraints = job.target.task, job.constraints
         self.set_aside_, self.rows_without_target_ = job.table.set_aside, job.unlabelled
-        self.dependence_, self._given = job.structure.about, job.as_given
+        self.dependence_, self._given = job.structure.note, job.as_given
         self._remember_columns(job.table, columns)
         return self
 

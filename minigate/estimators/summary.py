@@ -22,6 +22,7 @@ _WORDS = {
     "crowd": "as one of many",
     "noise": "no better than noise",
     "identifier": "in these groups; no help for new ones",
+    "date": "in this period; no help for later ones",
 }
 
 
@@ -87,9 +88,8 @@ class Findings:
         kept = ranking[:k]
         self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
         self._correlations = _plain_correlations(job.table.only(kept), job.target, job.weights)
-        self._identifier = job.structure.identifier
         self._notes = (
-            *[job.structure.about] * bool(job.structure.about),
+            *[job.structure.note] * bool(job.structure.note),
             *row_notes(job),
             *set_aside_notes(job.table.set_aside),
             *leakage_notes(leaking(job, ranking)),
@@ -104,7 +104,7 @@ class Findings:
                 column,
                 finding.drop,
                 float(correlation),
-                "identifier" if column == self._identifier else finding.role,
+                finding.role,
                 tuple(names[partner] for partner in finding.partners),
                 tuple(names[copy] for copy in finding.stand_ins),
             )

@@ -7,12 +7,16 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.encoding import components
-from minigate.stats.covariance import worth_of
+from minigate.stats.covariance import effective_size
 from minigate.stats.structure import sums_by
 from minigate.table import Job
 from minigate.table.rows import may_depend
 
 _SAFE = 0.8  # What a row must be worth. A standard error is then about a tenth too small at worst.
+UNSAFE = (
+    "These scores and p-values count every row as independent, so columns of noise can look "
+    "significant. The gates allow for such rows, and so does least squares if it is given groups"
+)
 
 
 class DependentRowsWarning(UserWarning):
@@ -32,7 +36,7 @@ def quickly(job: Job) -> Job:
 def caveat(job: Job, errors: Array | None = None) -> str:
     """What is to be said of the rows, if anything. A model's `errors` may be safer than y is."""
     structure = job.structure
-    if not structure.about:
+    if not structure.note:
         return ""
     rows = np.arange(len(structure))
     errors = job.data.components(rows)[:3] if errors is None else components(errors.T, 3)
@@ -42,13 +46,9 @@ def caveat(job: Job, errors: Array | None = None) -> str:
         if structure.copies is None
         else np.square(sums_by(structure.copies, errors)).sum() / (np.square(errors).sum() + 1e-12)
     )
-    if worth_of(errors, structure) > _SAFE * len(rows) and inflation < 1 / _SAFE:
+    if effective_size(errors, structure) > _SAFE * len(rows) and inflation < 1 / _SAFE:
         return ""
-    return (
-        f"{structure.about} These scores and p-values count every row as independent, so columns "
-        "of noise can look significant; GateSelector allows for such rows, and so do ols and "
-        "PValueSelector if they are given groups"
-    )
+    return f"{structure.note} {UNSAFE}"
 
 
 def warn_of(text: str, job: Job) -> None:

@@ -72,7 +72,13 @@ class _Wrapper(Selector, Parallel):
             )
             splits = partial(job.splits, self.cv, shuffler(self.random_state))
             field = _Field(
-                inputs, blocks.take(varying), job.target, keep, most, splits, job.structure.share
+                inputs,
+                blocks.take(varying),
+                job.target,
+                keep,
+                most,
+                splits,
+                job.structure.held_out_efficiency,
             )
             with self._workers() as workers:
                 verdict = self._search(field, workers)

@@ -90,7 +90,7 @@ def page(
         path = f"the fit was given {lost[0]}, which a saved model does not hold; pass it again"
     else:
         path = _path(selector, X, y, verbose, {"cv": cv, **given})
-    measures, dependence = responses(job, name), job.structure.about
+    measures, dependence = responses(job, name), job.structure.note
     notes = [line for line in (*notes, *row_notes(job)) if line != dependence]
     title, lead = f"Which columns matter for {name}", f"{len(kept)} of {columns} columns were kept."
     if isinstance(path, ScorePath) and len(kept):

@@ -1,5 +1,6 @@
 """Held-out rows choose among sets of columns, where significance leaves the choice open."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -92,7 +93,22 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     for ranking in rankings:  # Reciprocal rank fusion.
         points[ranking] += 1 / (10 + np.arange(len(ranking)))
     ranking = unique(known, np.argsort(-points, kind="stable")[: np.count_nonzero(points)])
-    return Choice(ranking, int(sizes[best]), float(loss[best].mean()), sum(steps))
+    size = int(sizes[best])
+    if problem.cosines:  # Held-out groups or periods are too few to weed out columns of noise.
+        chosen = unique(known, ranking[:size][_tell_alone(problem, settings)[ranking[:size]]])
+        ranking, size = unique(chosen, ranking), len(chosen)
+    return Choice(ranking, size, float(loss[best].mean()), sum(steps))
+
+
+def _tell_alone(problem: Problem, settings: Settings) -> Array:
+    """For dependent rows, whether each column's slope is significant with no other beside it."""
+    model = fit(problem, [], settings)
+    assert model.covariance
+    columns = problem.spectra / np.sqrt(model.covariance.variances)
+    variances = np.square(columns) @ np.square(model.whitened).T + 1e-12
+    squares = (np.square(columns @ model.whitened.T) / variances).max(axis=1)
+    tests = problem.tested * len(model.whitened)
+    return np.asarray(log_p(squares, 1) > math.log(tests / settings.level))
 
 
 def _seeded_folds(problem: Problem, context: Context) -> list[Fold]:

@@ -26,7 +26,7 @@ from .state import Context, State, start
 from .subsets import MASKS, folds, train
 from .terms import Term, averages, incidence, slopes_of
 
-type Role = Literal["alone", "together", "crowd", "noise", "identifier"]
+type Role = Literal["alone", "together", "crowd", "noise", "identifier", "date"]
 type Partners = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
 
 
@@ -64,7 +64,7 @@ class Evidence:
     def findings(self) -> list[Finding]:
         """In the order of the ranking."""
         problem, settings = self._problem, self._settings
-        drops, roles = {}, {}
+        drops, roles, structure = {}, {}, problem.structure
         if problem.columns:
             positions = problem.positions.tolist()
             drops = dict(zip(positions, _drops(problem, settings).tolist(), strict=True))
@@ -73,8 +73,12 @@ class Evidence:
         def finding(position: int) -> Finding:
             is_searched, partners = position in self._stand_ins, self._significant.get(position)
             role = self._otherwise if is_searched else "noise"
-            if found := roles.get(position):
+            if position == structure.identifier:
+                role, partners = "identifier", ()
+            elif found := roles.get(position):
                 role, partners = found
+            elif partners is not None and position == structure.clock and structure.groups is None:
+                role = "date"
             elif partners is not None:  # Only rows or columns that are not here showed it.
                 role = "together" if partners else "alone"
                 partners = tuple(at for at in partners if at in self._stand_ins)

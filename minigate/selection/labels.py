@@ -8,25 +8,34 @@ import math
 
 import numpy as np
 
+from minigate.autograd import Array
 from minigate.stats.structure import sums_by
 
-from .problem import BINS
+from .problem import BINS, Problem
 from .settings import Settings
 from .significance import log_p
 from .state import State
 
 
+def without_identifier(problem: Problem, keep: Array) -> Problem:
+    """Beside its groups' means, the effects of other columns would be hard to see."""
+    if (identifier := problem.structure.identifier) is None or identifier in keep:
+        return problem
+    return problem.take(np.flatnonzero(problem.positions != identifier))
+
+
 def telling_labels(state: State, settings: Settings) -> list[int]:
     """Their positions, if the working model's errors differ by group, or with the date."""
     problem, model, found = state.problem, state.model, []
-    structure = problem.structure
-    for position in structure.identifier, structure.clock:
-        if position is None or position not in problem.positions:
-            continue
-        codes = problem.bins[problem.find(np.array([position]))[0]] // (BINS // 32)
-        codes = (
-            codes if position == structure.clock or structure.groups is None else structure.groups
-        )
+    structure, labels = problem.structure, {}
+    if structure.identifier is not None and (groups := structure.groups) is not None:
+        first = np.unique(groups, return_index=True)[1][groups]
+        if (problem.target != problem.target[first]).any():  # Or it would only recall the target.
+            labels[structure.identifier] = groups
+    if structure.clock is not None and structure.clock in problem.positions:
+        at = problem.find(np.array([structure.clock]))[0]
+        labels[structure.clock] = problem.bins[at] // (BINS // 32)
+    for position, codes in labels.items():
         counts = np.bincount(codes)
         chi_square = np.sum(sums_by(codes, model.errors) ** 2 / np.maximum(counts, 1))
         freedom = max(int(np.count_nonzero(counts)) - 1, 1) * len(model.errors)

@@ -113,7 +113,9 @@ class Model:
         """
         found = [self.residuals[:1], components(self.residuals[1:].T, 2)]
         if self.covariance:
-            found.append(self.errors[:1] * (self.covariance.worth / len(self.weights)) ** 0.5)
+            found.append(
+                self.errors[:1] * (self.covariance.effective_size / len(self.weights)) ** 0.5
+            )
         return np.vstack(found)
 
 

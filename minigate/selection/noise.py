@@ -59,10 +59,18 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
         (by_row, errors_by_row, None),
         (terms, some, None),
     ]
-    for codes in structure.groups, structure.times:
-        if codes is not None and codes.max() + 1 < rows:
-            views.append((by_row, errors_by_row, codes))
+    if structure.groups is not None and structure.groups.max() + 1 < rows:
+        views.append((by_row, errors_by_row, structure.groups))
     inflation = np.max([_jackknife(*view) for view in views], axis=0, initial=1)
+    if structure.times is not None and structure.times.max() + 1 < rows:
+        # What the rows of one time share is noise for every column but the time itself.
+        positions = regression.design.problem.positions
+        at = [
+            (positions[[*term.columns]] != structure.clock).any()
+            for term in regression.design.terms
+        ]
+        by_time = _jackknife(by_row, errors_by_row, structure.times)
+        inflation = np.maximum(inflation, by_time * at)
     if structure.groups is None and structure.units is not None:
         inflation /= _beside_drift(regression.design.terms, by_row, structure.units)
 

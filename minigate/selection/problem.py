@@ -48,7 +48,7 @@ class Problem:
         return len(self.target)
 
     @cached_property
-    def worth(self) -> float:
+    def effective_size(self) -> float:
         return effective_rows(self.weights)
 
     @cached_property

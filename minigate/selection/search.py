@@ -49,7 +49,8 @@ def add_and_prune(state: State, nominees: list[Term], context: Context) -> State
     terms = list(model.terms)
     sloped = {t.columns[0] for t in terms if t.kind == "slope" and not t.is_averaged}
     room = max(
-        settings.room(problem.worth, problem.tested) - sum(term.freedom for term in terms), 1
+        settings.room(problem.effective_size, problem.tested) - sum(term.freedom for term in terms),
+        1,
     )
     for nominee in [*nominees, *slopes_of(model.columns)]:
         new = [Term((at,)) for at in nominee.columns if at not in sloped]

@@ -15,7 +15,7 @@ from .budget import GateKind
 from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
 from .evidence import Evidence, partners_in
-from .labels import telling_labels
+from .labels import telling_labels, without_identifier
 from .problem import Problem, encode, prepare, unique
 from .pruning import by_importance
 from .screening.tall import all_rows
@@ -45,7 +45,8 @@ def select(
     workers: Workers,
 ) -> Selection:
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
-    kind, problem = GateKind(make_gate), prepare(data, settings.max_rows, rng, constraints.keep)
+    kind, whole = GateKind(make_gate), prepare(data, settings.max_rows, rng, constraints.keep)
+    problem = without_identifier(whole, constraints.keep)
     keep, positions = problem.find(constraints.keep), problem.positions
     room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
     context = Context(room and min(room, problem.columns), keep, kind, settings, rng)
@@ -73,7 +74,7 @@ def select(
     kept, others = _with_regard_to_copies(problem, kept, others, list(significant), context)
     ranking = unique(kept, others, np.arange(problem.tested))
     ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
-    evidence = Evidence(problem, ranking[:count], settings, significant, is_dense)
+    evidence = Evidence(whole, ranking[:count], settings, significant, is_dense)
     return Selection(
         ranking, count, rounds, state.steps + (choice.steps if choice else 0), evidence
     )
@@ -131,6 +132,8 @@ def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, C
     residuals[:, rows] = leading
     found = all_rows(data, residuals, known, settings)
     found[known] = 0
+    if sample.structure.identifier is not None:
+        found[sample.structure.identifier] = 0
     if not (count := np.sum(found > settings.threshold(len(rows)))):
         return None
     state = started(np.append(known, np.argsort(-found)[: min(count, settings.tall_finds)]))

@@ -37,12 +37,12 @@ class Tests:
         design = Design(problem, terms)
         regression = Regression(design, model.responses, model.weights, model.covariance)
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
-        self.rows, self.is_in = problem.worth, np.ones(len(terms), bool)
+        self.rows, self.is_in = problem.effective_size, np.ones(len(terms), bool)
         self.is_noise_known = model.variances is not None or model.covariance is not None
         noise = dependent_noise if model.covariance else independent_noise
         self.errors, self.inflation, self.jumps = noise(regression, model, settings)
         # The part that is due to uneven weights is already in `rows`, where it also costs freedom.
-        self.inflation *= problem.worth / problem.rows
+        self.inflation *= problem.effective_size / problem.rows
 
         self.freedom = np.array([term.freedom for term in terms])
         self.is_slope = np.array([term.kind == "slope" for term in terms], bool)

@@ -24,11 +24,12 @@ class Cosines:
 
     def __init__(self, structure: Structure):
         self.structure, rows = structure, len(structure)
-        groups = np.zeros(rows, np.intp) if structure.groups is None else structure.groups
+        groups = structure.series if structure.groups is None else structure.groups
+        groups = np.zeros(rows, np.intp) if groups is None else groups
         sizes = np.bincount(groups)[groups]
         # With no times, rows stay in their shuffled order, in which no frequency stands out.
-        keys = [] if structure.times is None else [structure.places, structure.times]
-        self.order = np.lexsort([*keys, groups, sizes])
+        in_time = structure.in_time
+        self.order = in_time[np.lexsort([groups[in_time], sizes[in_time]])]
         self.back, sizes = np.argsort(self.order), sizes[self.order]
         lengths, starts, counts = np.unique(sizes, return_index=True, return_counts=True)
         # Groups of one size lie side by side, and are transformed in one call.
@@ -38,7 +39,7 @@ class Cosines:
         self.sizes = sizes[self.means]
         self.changes = np.argsort(self.frequencies, kind="stable")[len(self.means) :]
         # A group's average is its mean. A series' is a moving one, over about √rows / 2 rows.
-        self.is_slow = turns <= (2 * math.isqrt(rows) if structure.groups is None else 0)
+        self.is_slow = turns <= (2 * np.sqrt(sizes) if structure.groups is None else 0)
 
     def _transformed(self, values: Array, kind: int) -> Array:
         result = np.empty_like(values)
@@ -52,7 +53,7 @@ class Cosines:
         return self._transformed(values.take(self.order, axis=1), 2)
 
     def undo(self, coefficients: Array) -> Array:
-        return self._transformed(coefficients, 3).take(self.back, axis=1)
+        return np.asarray(self._transformed(coefficients, 3).take(self.back, axis=1))
 
     def averages(self, values: Array) -> Array:
         """For each row, the mean of its group, or of the rows around its time."""
@@ -107,7 +108,7 @@ class Covariance:
 
         Those are so few that columns can fit them by chance, and then leave no sign of it.
         """
-        is_low = self.cosines.frequencies * len(self.variances) ** 0.5 <= 1
+        is_low = self.cosines.frequencies * self.cosines.sizes.mean() ** 0.5 <= 1
         is_low = is_low & (self.cosines.structure.groups is None) | unfitted.is_peak
         return replace(self, variances=np.maximum(self.variances, unfitted.variances * is_low))
 
@@ -116,7 +117,7 @@ class Covariance:
         return np.asarray(self.cosines(values) / np.sqrt(self.variances))
 
     @property
-    def worth(self) -> float:
+    def effective_size(self) -> float:
         """The effective sample size, in a test of a column that depends as the errors do."""
         variances = self.variances.astype(float)
         return float(variances.sum() ** 2 / (variances @ variances))
@@ -130,9 +131,9 @@ def _smoothed(values: Array, groups: int) -> Array:
     return np.asarray((sums[high] - sums[low]) / (high - low))
 
 
-def worth_of(errors: Array, structure: Structure) -> float:
+def effective_size(errors: Array, structure: Structure) -> float:
     """The effective sample size, for errors of variance about 1. Copies add nothing to it."""
     rows = structure.originals
-    if not structure.is_correlated:
+    if not structure.is_correlated or not len(errors):  # An exact fit has no errors.
         return len(rows)
-    return Covariance.of(errors[:, rows], Cosines(structure.take(rows)), 1e-9).worth
+    return Covariance.of(errors[:, rows], Cosines(structure.take(rows)), 1e-9).effective_size

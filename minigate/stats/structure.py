@@ -9,6 +9,8 @@ import numpy as np
 
 from minigate.autograd import Array
 
+FEWEST_GROUPS = 8  # A column with fewer levels is a category, which the search adjusts for.
+
 
 def codes_of(labels: Array) -> Array:
     """Codes from 0, in the labels' order."""
@@ -27,11 +29,12 @@ class Structure:
     places: Array  # In the table as it was given. They order rows that have the same time.
     groups: Array | None = None
     times: Array | None = None  # Codes, from the earliest.
+    series: Array | None = None  # Codes, if a few series share the times.
     copies: Array | None = None  # Codes, which copies of one row share.
-    identifier: int | None = None  # The column that names the groups, if it is a candidate.
+    identifier: int | None = None  # The column that names the groups, if X has it.
     clock: int | None = None  # The column that holds the times.
-    worth: float = 1.0  # How many independent rows each row is worth.
-    about: str = ""  # What the rows were taken to be, and why, in words for the user.
+    efficiency: float = 1.0  # The effective sample size over the number of rows.
+    note: str = ""  # What the rows were taken to be, and why, in words for the user.
 
     @classmethod
     def independent(cls, rows: int) -> Self:
@@ -53,11 +56,22 @@ class Structure:
         return np.sort(np.unique(self.copies, return_index=True)[1])
 
     def take(self, rows: Array) -> Self:
-        groups, times, copies = (
+        groups, times, series, copies = (
             None if codes is None else codes_of(codes[rows])
-            for codes in (self.groups, self.times, self.copies)
+            for codes in (self.groups, self.times, self.series, self.copies)
         )
-        return replace(self, places=self.places[rows], groups=groups, times=times, copies=copies)
+        places = self.places[rows]
+        return replace(
+            self, places=places, groups=groups, times=times, series=series, copies=copies
+        )
+
+    @property
+    def in_time(self) -> Array:
+        """The rows in the order of any times, with a few series end to end."""
+        if self.times is None:
+            return np.arange(len(self))
+        keys = [self.places, self.times]
+        return np.lexsort(keys if self.series is None else [*keys, self.series])
 
     def for_columns(self, chosen: Array) -> Self:
         """For a table of these columns only."""
@@ -73,9 +87,9 @@ class Structure:
         return np.asarray(self.times * min(math.isqrt(len(self)), periods) // periods)
 
     @property
-    def share(self) -> float:
-        """`worth` for a score on held-out rows, to which each unit adds at least one row."""
-        return max(self.worth, 0 if self.units is None else (self.units.max() + 1) / len(self))
+    def held_out_efficiency(self) -> float:
+        """For a score on held-out rows, each unit adds at least one row."""
+        return max(self.efficiency, 0 if self.units is None else (self.units.max() + 1) / len(self))
 
     def standard_error(self, values: Array) -> Array:
         """Of the mean over the rows, which lie along the last axis."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.dependence import Given
 from minigate.encoding import Data
 from minigate.selection import Constraints
 from minigate.stats.columns import in_proportion
@@ -16,7 +17,7 @@ from minigate.stats.structure import Structure
 
 from .constraints import read_constraints
 from .features import Table, as_rows, read_features, read_table
-from .rows import FEWEST_UNITS, describe_rows, read_groups, read_times, require_aligned
+from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups, read_times, require_aligned
 from .splits import dealt, read_splits
 from .target import Target, read_target
 
@@ -35,8 +36,8 @@ class Job:
     sources: Array  # For each row, its position among those that were given.
     given: int  # How many those were.
     unlabelled: int  # How many had no target.
-    groups: Any  # These two are as read, or False for none, or None to tell from the table.
-    times: Any
+    groups: Given
+    times: Given
     as_given: dict[str, Any] = field(default_factory=dict)  # Any weights, groups and time.
 
     @cached_property
@@ -44,7 +45,18 @@ class Job:
         """The one description of how the rows depend on each other."""
         if self.table.structure is not None:
             return self.table.structure
-        return describe_rows(self.table, self.target, self.groups, self.times)
+        if (np.diff(self.sources) > 0).all():
+            return describe_rows(self.table, self.target, self.groups, self.times)
+        # The user says that counted cases are evidence, though they are copies of each other.
+        _, first, cases = np.unique(self.sources, return_index=True, return_inverse=True)
+        given = (g[first] if isinstance(g, np.ndarray) else g for g in (self.groups, self.times))
+        target = replace(self.target, values=self.target.values[first])
+        found = describe_rows(self.table.rows(first), target, *given).take(cases)
+        return (
+            replace(found, copies=None)
+            if found.is_correlated
+            else Structure.independent(len(cases))
+        )
 
     @property
     def data(self) -> Data:
@@ -58,7 +70,8 @@ class Job:
         if (count := self.groups.max() + 1) < FEWEST_UNITS:
             raise ValueError(
                 f"there are too few groups: {count}, where a test needs at least {FEWEST_UNITS}; "
-                "with so few, make the group a column of the table instead"
+                "with so few, make the group a column of the table, or give the times if each "
+                "group is a series"
             )
         return self.groups
 
@@ -110,16 +123,19 @@ def read_job(
     if weights is not None and weights_are_counts:
         cases = _cases(weights[sources], columns)
         sources, target = sources[cases], replace(target, values=target.values[cases])
-        # The user says that the cases are evidence, though they are copies of each other.
-        weights, groups = None, False if groups is None else groups
+        # The cells of an aggregated table are alike, and yet no groups.
+        weights, groups = None, False if groups is None and not has_labels(table) else groups
     if target.is_used is not None or len(sources) != rows:
         table, weights = table.rows(sources), None if weights is None else weights[sources]
-    groups, time = read_groups(groups, rows, sources), read_times(time, rows, sources)
+    groups = read_groups(groups, rows, sources)
+    time = read_times(time, rows, sources, isinstance(groups, np.ndarray))
     count = None if k is None else count_to_keep(k, columns)
     if count is not None:
         count = max(count, len(constraints.keep))
-    rowwise = weights, sources, rows, unlabelled, groups, time, as_given
-    return Job(table, target, count, constraints, *rowwise)
+    return Job(
+        table, target, count, constraints, weights, sources,
+        given=rows, unlabelled=unlabelled, groups=groups, times=time, as_given=as_given,
+    )  # fmt: skip
 
 
 def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = None) -> Job:
@@ -128,8 +144,9 @@ def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = Non
     table = X if isinstance(X, Table) else Table(matrix, list(getattr(X, "columns", ())))
     require_aligned(X, y=y, groups=groups, time=time)
     rows, target = np.arange(len(matrix)), read_target(y, len(matrix), task)
-    given = read_groups(groups, len(rows), rows), read_times(time, len(rows), rows)
-    return Job(table, target, None, constraints, None, rows, len(rows), 0, *given)
+    groups = read_groups(groups, len(rows), rows)
+    time = read_times(time, len(rows), rows, isinstance(groups, np.ndarray))
+    return Job(table, target, None, constraints, None, rows, len(rows), 0, groups, time)
 
 
 def _cases(counts: Array, columns: int) -> Array:

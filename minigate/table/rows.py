@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.dependence import Inferred, infer
+from minigate.dependence import MANY_LEVELS, Given, Inferred, infer
 from minigate.encoding import Data
-from minigate.stats.covariance import worth_of
+from minigate.stats.covariance import effective_size
 from minigate.stats.mixed import DATE
-from minigate.stats.sparse import is_sparse
+from minigate.stats.sparse import dense, is_sparse
 from minigate.stats.structure import Structure, codes_of
 
 from .cells import CellError, is_absent, learn_column
@@ -21,14 +21,16 @@ from .target import Target
 FEWEST_UNITS = 5  # Groups or times. With fewer, nothing shows how much they differ by chance.
 _NAMED = re.compile(
     r"[a-z]I[Dd]$|(?i:(^|[\W_])(id|no|nr|key)\.?$|^id[\W_]|uuid|guid|identifier|^[psu]id$|subj"
-    r"|^(patient|participant|person|customer|client|user|household|store|site|firm|school)s?$)"
+    r"|^(patient|participant|person|customer|client|user|household|family|speaker|animal|store|shop"
+    r"|site|firm|company|school|hospital|clinic|cent(er|re)|farm|batch|device|sensor|machine)s?$)"
 )
-_MANY_LEVELS = 50  # So many labels are names, whatever their column is called.
+_TIMESTAMP = re.compile(r"(?i)time|date|epoch|^ts$")
+_EARLIEST = 1e7  # Below a Unix time or a date such as 20240131, and above a duration.
 _QUICK_ROWS, _QUICK_COLUMNS = 2000, 12
 _MIX = np.sqrt(np.arange(_QUICK_COLUMNS) + np.pi)
 
 
-def read_groups(labels: Any, rows: int, used: Array) -> Any:
+def read_groups(labels: Any, rows: int, used: Array) -> Given:
     """The `used` rows' groups, as codes. None and False stay as they are."""
     if labels is None or labels is False:
         return labels
@@ -38,13 +40,13 @@ def read_groups(labels: Any, rows: int, used: Array) -> Any:
     else:
         is_gap = cells != cells
     _require_no_gaps("groups", labels, is_gap, used)
-    codes = codes_of(cells.astype(str) if cells.dtype.kind == "O" else cells)
+    codes = codes_of(np.array([*map(str, cells)]) if cells.dtype.kind == "O" else cells)
     if not codes.any():
         raise ValueError("all rows are in one group, so none is independent of another")
     return codes
 
 
-def read_times(values: Any, rows: int, used: Array) -> Any:
+def read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
     """The `used` rows' times, as numbers. None and False stay as they are."""
     if values is None or values is False:
         return values
@@ -54,9 +56,13 @@ def read_times(values: Any, rows: int, used: Array) -> Any:
     except CellError as error:
         raise ValueError(f"time {error} in {row_label(values, error.row)}") from None
     if reading.kind not in ("number", "date"):
-        raise ValueError(f"time must hold numbers or ISO dates, not values such as {cells[0]!r}")
+        raise ValueError(
+            f"time must hold numbers or dates such as 2024-01-31, not values such as {cells[0]!r}"
+        )
     _require_no_gaps("time", values, ~np.isfinite(times[used]), used)
     if (count := len(np.unique(times[used]))) < FEWEST_UNITS:
+        if has_groups:  # The order of so few visits adds nothing.
+            return False
         raise ValueError(f"time needs at least {FEWEST_UNITS} different values, but has {count}")
     return np.asarray(times[used])
 
@@ -92,7 +98,7 @@ def require_aligned(X: Any, **others: Any) -> None:
 
 def may_depend(table: Table, y: Array) -> bool:
     """A first check, for methods so fast that `describe_rows` would take most of their time."""
-    if is_sparse(table.values) or ((table.columns or table.readings) and _has_labels(table)):
+    if is_sparse(table.values) or ((table.columns or table.readings) and has_labels(table)):
         return True
     with np.errstate(all="ignore"):
         head = y[:_QUICK_ROWS] - y[0]
@@ -104,48 +110,65 @@ def may_depend(table: Table, y: Array) -> bool:
     return bool(is_alike or not (keys[1:] > keys[:-1]).all())
 
 
-def _has_labels(table: Table) -> bool:
-    return bool(_are_named(table).any() or (table.kinds == DATE).any())
+def has_labels(table: Table) -> bool:
+    """Whether a column is a date, or looks like an identifier."""
+    kinds = _with_timestamps(table)
+    return bool(_are_named(table).any() or (kinds == DATE).any() or kinds.max() >= MANY_LEVELS)
 
 
 def _are_named(table: Table) -> Array:
-    """Which columns look like identifiers."""
-    is_named = table.kinds >= _MANY_LEVELS
+    """Which columns are named like identifiers, or were set aside as such."""
+    is_named = np.zeros(table.shape[1], bool)
     is_named[[at for at, name in enumerate(table.columns) if _NAMED.search(str(name))]] = True
     is_named[list(table.identifiers)] = True
-    return np.asarray(is_named)
+    return is_named
 
 
-def describe_rows(table: Table, target: Target, groups: Any, times: Any) -> Structure:
-    """`groups` and `times` are as read, or False for none, or None to tell from the table."""
+def _with_timestamps(table: Table) -> Array:
+    """The columns' kinds, with numbers that stand for dates as dates."""
+    kinds = table.kinds.copy()
+    for at, name in enumerate(table.columns):
+        if _TIMESTAMP.search(str(name)) and not kinds[at]:
+            kinds[at] = DATE * (np.fmin.reduce(dense(table.values[:, [at]]), None) > _EARLIEST)
+    return kinds
+
+
+def describe_rows(table: Table, target: Target, groups: Given, times: Given) -> Structure:
     rows = len(table)
     if groups is False or (groups is not None and groups.max() + 1 == rows):
         if times is None or times is False:
             return Structure.independent(rows)
         groups = False
-    data = Data(table.values, table.kinds, target.values, target.task)
+    data = Data(table.values, _with_timestamps(table), target.values, target.task)
     found = infer(data, table.identifiers, _are_named(table), groups, times)
     structure = found.structure
     if not structure.is_correlated and structure.copies is None:
         return structure
-    worth = worth_of(data.components(np.arange(rows))[:3], structure)
-    return replace(structure, worth=worth / rows, about=_about(found, table.names, worth))
+    size = effective_size(data.components(np.arange(rows))[:3], structure)
+    return replace(structure, efficiency=size / rows, note=_note(found, table.names, size))
 
 
-def _about(found: Inferred, names: list[str], worth: float) -> str:
+def _note(found: Inferred, names: list[str], size: float) -> str:
     structure, parts = found.structure, []
+
+    def named(origin: int | str, given: str, order: str, column: str) -> str:
+        if isinstance(origin, int):
+            return f"{column} {names[origin]!r}"
+        return given if origin == "given" else order
+
+    by = named(found.groups_from, "as given", "with their neighbours", "by the value of")
     if structure.groups is not None:
-        by = "with their neighbours" if found.is_in_runs else "as given"
-        by = by if found.groups_by is None else f"by the value of {names[found.groups_by]!r}"
         parts.append(f"grouped {by} ({structure.groups.max() + 1:,} groups)")
     if structure.times is not None:
-        by = "of the given times" if found.is_time_given else "of the table"
-        by = by if found.times_by is None else f"of {names[found.times_by]!r}"
-        parts.append(f"taken as a time series, in the order {by}")
+        what = "a time series"
+        if structure.series is not None:
+            what = f"{structure.series.max() + 1} time series ({by})"
+        order = named(found.times_from, "of the given times", "of the table", "of")
+        parts.append(f"taken as {what} in the order {order}")
     if structure.copies is not None:
         count = len(structure) - len(structure.originals)
         parts.append(f"grouped with their copies (rows that repeat an earlier one: {count:,})")
     return (
-        f"Rows were {'; and '.join(parts)}. The {len(structure):,} rows are worth about "
-        f"{float(f'{worth:.2g}') if structure.is_correlated else worth:,.0f} independent ones."
+        f"Rows were {', and '.join(parts)}. The {len(structure):,} rows are worth about "
+        f"{float(f'{size:.2g}') if structure.is_correlated else size:,.0f} independent ones."
     )

@@ -51,3 +51,9 @@ def test_regress_says_how_far_its_errors_hold(run):
 
 def test_an_unknown_column_is_named(run):
     assert "'patient'" in run("select", "--groups", "patient")
+
+
+def test_the_output_keeps_the_groups(run, tmp_path):
+    options = "--groups", "patient_id", "--ignore", "patient_id", "--output", tmp_path / "out.csv"
+    assert run("select", *options)["columns"] == 21
+    assert list(pd.read_csv(tmp_path / "out.csv")) == ["patient_id", "y"]

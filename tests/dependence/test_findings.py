@@ -159,3 +159,51 @@ def test_a_class_that_comes_in_one_period_is_in_every_training_set():
     assert mg.StabilitySelector(pairs=4, random_state=0).fit(X, y, time=np.arange(500)).k_ <= 1
     path = mg.score_path(mg.GateSelector(), X, y, sizes=[1], cv=2, time=np.arange(500))
     assert path.scores[0] == pytest.approx(1 - y.mean(), abs=0.01)
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+@pytest.mark.parametrize("count", [2, 4, 7])
+def test_a_few_series_in_the_order_of_their_dates(count, is_told):
+    walks = np.random.default_rng(count).normal(size=(150, count, 12)).cumsum(axis=0)
+    X = pd.DataFrame(walks.reshape(-1, 12)).add_prefix("x")
+    day, X["unit"] = np.divmod(np.arange(len(X)), count)
+    X["date"], y = pd.Timestamp("2020") + pd.to_timedelta(day, "D"), X.pop("x11") + X.x2
+    given = {"groups": X.unit, "time": X.date} if is_told else {}
+    selector = mg.GateSelector(random_state=0).fit(X, y, **given)
+    assert set(selector.get_feature_names_out()) - {"unit", "date"} == {"x2"}
+    assert f"{count} time series" in selector.dependence_
+
+
+@pytest.mark.parametrize("visits", [3, 10])
+def test_growth_with_the_given_time_is_found(visits):
+    rng, (groups, week) = np.random.default_rng(0), np.divmod(np.arange(50 * visits), visits)
+    X = np.column_stack([week, rng.normal(size=(len(week), 8))])
+    y = week * rng.uniform(1, 3, 50)[groups] + rng.normal(size=len(week))
+    assert kept(X, y, groups=groups, time=week) == [0]
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+def test_an_identifier_is_no_candidate_if_the_target_is_fixed_within_it(is_told):
+    rng, hospital = np.random.default_rng(0), np.arange(1500) % 30
+    X = pd.DataFrame(rng.normal(size=(1500, 5))).add_prefix("x").assign(hospital=hospital)
+    selector = mg.GateSelector(random_state=0)
+    selector.fit(X, hospital // 15, groups=hospital if is_told else None)
+    assert (selector.k_, "(30 groups)" in selector.dependence_) == (0, True)
+
+
+def test_the_date_of_a_drifting_target_is_marked():
+    X, y = series(0, 1)
+    X = pd.DataFrame(X).add_prefix("x").assign(timestamp=1.7e9 + 3600 * np.arange(500))
+    rows = np.random.default_rng(0).permutation(500)
+    summary = mg.GateSelector(random_state=0).fit(X.iloc[rows], y[rows]).summary()
+    assert {each.name: each.role for each in summary} == {"timestamp": "date"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dense_signal_in_groups_brings_no_noise(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(200).repeat(4)
+    health, X = rng.normal(size=200), rng.normal(size=(200, 40))
+    X[:, :15] += 0.6 * health[:, None]
+    X, y = X[groups] + 0.3 * rng.normal(size=(800, 40)), health[groups] + rng.normal(size=800)
+    assert len(columns := kept(X, y, groups=groups)) >= 3
+    assert max(columns) < 15

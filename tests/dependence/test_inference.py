@@ -32,7 +32,7 @@ def test_independent_rows_in_any_order_are_independent(order, seed):
     X[:, 1] = X[:, 1] > 1
     keys = {"target": [y], "column": [X[:, 0]], "two columns": [X[:, 0], X[:, 1]]}
     rows = np.lexsort(keys.get(order, [np.arange(900)]))
-    assert structure(X[rows], y[rows]).about == ""
+    assert structure(X[rows], y[rows]).note == ""
 
 
 @SEEDS
@@ -58,14 +58,14 @@ def test_an_identifier_shows_shuffled_groups(name, as_text):
     X[name] = [f"P{each}" for each in groups] if as_text else groups
     found = structure(X, rng.normal(size=480))
     assert same_partition(found.groups, groups)
-    assert f"by the value of {name!r} (120 groups)" in found.about
+    assert f"by the value of {name!r} (120 groups)" in found.note
 
 
 def test_an_unnamed_category_of_few_levels_is_no_identifier():
     rng = np.random.default_rng(0)
     month = rng.integers(12, size=2000)
     X = np.column_stack([month, rng.normal(size=(12, 8))[month] + rng.normal(size=(2000, 8))])
-    assert structure(X, X[:, 1]).about == ""
+    assert structure(X, X[:, 1]).note == ""
 
 
 @SEEDS
@@ -76,7 +76,7 @@ def test_a_date_orders_a_shuffled_series(seed):
     X = pd.DataFrame(drawn[:, 1:]).assign(when=pd.Timestamp("2020") + pd.to_timedelta(days, "D"))
     found = structure(X, drawn[:, 0])
     assert found.times.tolist() == days.tolist()
-    assert 0.1 < found.worth < 0.4  # (1 − 0.8²) / (1 + 0.8²) is 0.22.
+    assert 0.1 < found.efficiency < 0.4  # (1 − 0.8²) / (1 + 0.8²) is 0.22.
 
 
 @SEEDS
@@ -93,7 +93,7 @@ def test_classes_that_were_laid_out_keep_their_effects(layout, seed):
 def test_users_can_overrule_it():
     drawn = series(np.random.default_rng(0))
     X, y, groups = drawn[:, 1:], drawn[:, 0], np.arange(600) // 20
-    assert structure(X, y, groups=False).about == ""
+    assert structure(X, y, groups=False).note == ""
     assert structure(X, y, groups=groups).times is not None
     assert structure(X, y, groups=groups, time=False).times is None
 
@@ -110,9 +110,38 @@ def test_users_can_overrule_it():
         ({"time": np.arange(201)}, r"200 rows, but time has shape \(201,\)"),
         ({"time": [*range(199), np.nan]}, "time is missing in 1 of"),
         ({"time": np.arange(200) % 2}, "at least 5 different values, but has 2"),
-        ({"time": ["spring", "summer"] * 100}, "must hold numbers or ISO dates"),
+        ({"time": ["spring", "summer"] * 100}, "must hold numbers or dates such as"),
     ],
 )
 def test_bad_groups_and_times_are_refused(table, fit, given, message):
     with pytest.raises(ValueError, match=message):
         fit(table.X, table.two, **given)
+
+
+def test_one_large_group_does_not_hide_the_others():
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(np.append(np.arange(1, 101).repeat(5), np.zeros(300, int)))
+    X = pd.DataFrame(rng.normal(size=(101, 8))[groups] + rng.normal(size=(800, 8)))
+    found = structure(X.assign(customer_id=groups), rng.normal(size=800))
+    assert same_partition(found.groups, groups)
+
+
+def test_a_column_that_closely_follows_a_later_sort_key_is_no_series():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(3, size=(400, 2)), rng.lognormal(size=400)])
+    X = np.column_stack([X, X[:, 2] + 0.05 * rng.normal(size=400), rng.normal(size=(400, 3))])
+    assert structure(X[np.lexsort(X.T[2::-1])], rng.normal(size=400)).note == ""
+
+
+def test_groups_may_be_pairs_of_labels(table):
+    pairs = pd.MultiIndex.from_arrays([np.arange(200) // 50, np.arange(200) % 5])
+    assert structure(table.X, table.two, groups=pairs).groups.max() == 19
+
+
+def test_counted_cases_keep_their_groups():
+    rng, groups = np.random.default_rng(0), np.arange(100).repeat(4)
+    X = pd.DataFrame(rng.normal(size=(100, 8))[groups] + rng.normal(size=(400, 8)))
+    counted = {"sample_weight": np.full(400, 3), "weights_are_counts": True}
+    found = structure(X.assign(patient_id=groups), rng.normal(size=400), **counted)
+    assert same_partition(found.groups, groups.repeat(3))
+    assert found.copies is None

@@ -12,7 +12,7 @@ from minigate.stats.structure import FEWEST_GROUPS, Structure, codes_of
 from .copies import find_copies
 from .glance import Glance
 from .groups import find_groups, series_labels
-from .series import Order, find_runs, find_series
+from .series import Order, find_runs, find_series, is_harmless
 
 type Given = Array | Literal[False] | None  # An entry for each row; False for none; None to infer.
 
@@ -106,6 +106,8 @@ def _groups_and_times(
     if order and not by_time:
         by_time = Labels(order.times, order.column, "order" if order.column is None else "column")
     if groups is None and not by_group and by_time and by_time.source == "order":
+        if is_harmless(glance):
+            return None, None
         runs = find_runs(glance)
         return (None, by_time) if runs is None else (Labels(runs, source="order"), None)
     return by_group, by_time

@@ -7,16 +7,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, ndtri
+from scipy.special import chdtri, ndtr, ndtri
 
 from minigate.autograd import Array
-from minigate.stats.structure import codes_of, sums_by
+from minigate.encoding import components
+from minigate.stats.columns import indicators
+from minigate.stats.covariance import Cosines, Covariance
+from minigate.stats.structure import Structure, codes_of, sums_by
 
 from .glance import Glance, runs_of
 
 _LEVEL = 5e-4  # The chance that independent rows are taken for a series, in one order.
 _FEWEST_ROWS, _FEWEST_RUNS = 20, 40
-_FEW_LEVELS = 30
+_SIGNIFICANT, _RISK = 3.8, 0.05  # About the z that the gates ask for; false picks in a table.
+_FEW_LEVELS, _FEWEST_STEPS = 30, 4  # Of a sort key.
 _BLOCKS, _BLOCK_ROWS = 30, 8
 _FLOOR = 0.02  # Of a column's variance. A smooth function of a sort key leaves less in a block.
 
@@ -65,6 +69,26 @@ def find_series(glance: Glance, groups: Array | None, given: Array | None) -> Or
         if found and found >= 0.95 * most:
             most, best = found, Order(times, at, found)
     return best
+
+
+def is_harmless(glance: Glance) -> bool:
+    """Whether the table's order matters so little that ignoring it would seldom bring a false pick.
+
+    Many files drift a little. The errors are taken to depend as the target or the columns do.
+    """
+    y = glance.y[glance.rows, 0]
+    target = components(
+        indicators(codes_of(y)).T if y.dtype.kind == "i" else codes_of(y)[:, None], 3
+    )
+    scores = glance.scores[glance.scores.any(axis=1)]
+    scores = scores - scores @ target.T / len(y) @ target
+    cosines = Cosines(Structure(np.arange(len(y)), times=np.arange(len(y))))
+    power = np.square(cosines(scores)) + 1e-12
+    spectra = (Covariance.of(each, cosines, 1e-9).variances for each in (target, scores))
+    inflation = np.max([power @ each / each.mean() for each in spectra], axis=0) / power.sum(axis=1)
+    inflation = 1 + np.maximum(inflation - 1, 0) * len(glance.y) / len(y)  # As a drift's would.
+    risk = 2 * ndtr(-_SIGNIFICANT / np.sqrt(inflation)).mean() * glance.X.shape[1]
+    return bool(risk < _RISK)
 
 
 def find_runs(glance: Glance) -> Array | None:
@@ -158,7 +182,7 @@ def _sort_keys(glance: Glance, clocks: Array, groups: Array) -> tuple[Array, Arr
     is_open[clocks] = False
     while True:
         up, down = (np.count_nonzero(each & is_inside, axis=1) for each in (rises, falls))
-        is_monotone = (np.minimum(up, down) <= 0.05 * (up + down)) & (up + down >= _BLOCK_ROWS)
+        is_monotone = (np.minimum(up, down) <= 0.05 * (up + down)) & (up + down >= _FEWEST_STEPS)
         # Files that were sorted and then joined have each level in a few runs, in any order.
         is_in_runs = is_discrete & (up + down < 2 * levels) & (up + down < is_inside.sum() / 4)
         is_new = is_open & (up + down > 0) & (is_monotone | is_in_runs)

@@ -12,7 +12,9 @@ from minigate.stats.structure import Structure
 from .data import Data
 
 _SORTED_BY = 4  # Columns.
+_MANY_COPIES = 0.1  # Of the rows. So many act as weights. Fewer are accidents, and count once.
 _FEWEST_OF_A_CLASS = 500  # Rows, in an evenly spaced sample.
+_FEWEST_LEFT = 20  # Rows, after the light ones are thinned.
 _LEAST_WORTH = 100  # Rows, however uneven the weights are; or a tenth of the rows if that is less.
 
 
@@ -50,12 +52,14 @@ def _evenly_spaced(structure: Structure, strata: Array, most: int) -> Array | No
 
 
 def without_copies(data: Data) -> tuple[Array, Array]:
-    """All rows, and their weights. A row with copies comes once, with their mean weight."""
-    weights = np.ones(len(data.y)) if data.weights is None else trimmed(data.weights)
-    if data.structure is None or (copies := data.structure.copies) is None:
-        return np.arange(len(weights)), weights
-    rows = data.structure.originals
-    return rows, (np.bincount(copies, weights) / np.bincount(copies))[copies[rows]]
+    """All rows, and their weights. A row with copies comes once."""
+    rows, weights = np.arange(len(data.y)), data.weights
+    if data.structure is not None and (copies := data.structure.copies) is not None:
+        rows, weights = data.structure.originals, np.bincount(copies, weights).astype(float)
+        if len(rows) > (1 - _MANY_COPIES) * len(copies):
+            weights /= np.bincount(copies)
+        weights = weights[copies[rows]]
+    return rows, np.ones(len(rows)) if weights is None else trimmed(weights)
 
 
 def trimmed(weights: Array) -> Array:
@@ -74,7 +78,7 @@ def _thinned(
     """
     if (weights := weights / weights.max()).min() == 1:
         return rows, weights
-    floor = weights @ weights / weights.sum() / 2
+    floor = min(weights @ weights / weights.sum() / 2, np.sort(weights)[-_FEWEST_LEFT:][0])
     stays = rng.random(len(weights)) * floor < weights
     if strata.dtype.kind in "ib":  # No class may vanish.
         stays[np.unique(strata[rows], return_index=True)[1]] = True

@@ -83,8 +83,8 @@ def test_a_date_orders_a_shuffled_series(seed):
 @pytest.mark.parametrize("layout", ["sorted", "in turn"])
 def test_classes_that_were_laid_out_keep_their_effects(layout, seed):
     y = np.arange(600) % 2 if layout == "in turn" else np.arange(600) // 300
-    X = series(np.random.default_rng(seed), memory=0.3)
-    X[:, 0] += y
+    X = series(np.random.default_rng(seed), memory=0.65)
+    X[:, 0] += 1.5 * y
     selector = GateSelector(random_state=0).fit(X, y)
     assert selector.get_support(True).tolist() == [0]
     assert "grouped with their neighbours" in selector.dependence_
@@ -145,3 +145,9 @@ def test_counted_cases_keep_their_groups():
     found = structure(X.assign(patient_id=groups), rng.normal(size=400), **counted)
     assert same_partition(found.groups, groups.repeat(3))
     assert found.copies is None
+
+
+@pytest.mark.parametrize(("memory", "is_series"), [(0.25, False), (0.7, True)])
+def test_a_harmless_drift_is_left_alone(memory, is_series):
+    drawn = series(np.random.default_rng(0), 2000, memory)
+    assert structure(drawn[:, 1:], drawn[:, 0]).is_correlated == is_series

@@ -28,10 +28,9 @@ def telling_labels(state: State, settings: Settings) -> list[int]:
     """Their positions, if the working model's errors differ by group, or with the date."""
     problem, model, found = state.problem, state.model, []
     structure, labels = problem.structure, {}
-    if structure.identifier is not None and (groups := structure.groups) is not None:
-        first = np.unique(groups, return_index=True)[1][groups]
-        if (problem.target != problem.target[first]).any():  # Or it would only recall the target.
-            labels[structure.identifier] = groups
+    groups = None if problem.is_fixed_in_groups else structure.groups
+    if structure.identifier is not None and groups is not None:
+        labels[structure.identifier] = groups
     if structure.clock is not None and structure.clock in problem.positions:
         at = problem.find(np.array([structure.clock]))[0]
         labels[structure.clock] = problem.bins[at] // (BINS // 32)

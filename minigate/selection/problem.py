@@ -52,6 +52,14 @@ class Problem:
         return effective_rows(self.weights)
 
     @cached_property
+    def is_fixed_in_groups(self) -> bool:
+        """Whether there are groups, and the target never changes within one."""
+        if (groups := self.structure.groups) is None:
+            return False
+        first = np.unique(groups, return_index=True)[1]
+        return bool((self.target == self.target[first[groups]]).all())
+
+    @cached_property
     def counts(self) -> Array:
         """The rows in each bin of each column."""
         return bin_sums(self.bins, None)

@@ -6,6 +6,7 @@ Evidence is −ln p, less the logarithm of the number of tests that could have g
 import math
 
 import numpy as np
+from scipy.linalg.blas import dger
 from scipy.special import gammaln
 
 from minigate.autograd import Array
@@ -111,5 +112,5 @@ class Tests:
         if not self.is_noise_known:
             self.errors += beta[:, None] * beta / row[term]
         self.coefficients -= pull * beta
-        self.inverse -= pull * row
+        self.inverse = dger(-1, row, pull[:, 0], a=self.inverse.T, overwrite_a=True).T  # In place.
         self.is_in[term] = False

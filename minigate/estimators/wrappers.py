@@ -25,6 +25,7 @@ from .built_in_models import LinearModel, LogisticModel
 from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
 from .parallel import Parallel
 from .selector import Selector, varying_columns
+from .textbook import quickly
 
 MAX_BACKWARD_COLUMNS = 3000
 _REGRESSION_SCORERS = "r2|variance|error|deviance|pinball"
@@ -60,6 +61,7 @@ class _Wrapper(Selector, Parallel):
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
         """Choose the columns. Rows that depend on each other stay in the same fold."""
         job = self._read(X, y, groups=groups, time=time, takes_sparse=False)
+        job = job if job.k is None else quickly(job)  # With k given, nothing is tested.
         expansion, k = job.table.expansion(), job.k
         inputs, blocks = expansion(job.table.values), expansion.blocks
         varying = np.flatnonzero(blocks.totals(varying_columns(inputs)))

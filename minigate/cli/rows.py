@@ -29,12 +29,12 @@ def table_rows(frame: pd.DataFrame, texts: list[str]) -> tuple[Array, list[str]]
     if count := np.count_nonzero(filled == 1):
         notes.append(f"Rows left out for having one cell only: {count}.")
 
-    rows = np.flatnonzero(is_data).tolist()
+    rows = np.flatnonzero(is_data)
     if len(rows) > 2 and texts and _are_units(frame.iloc[rows[:_FIRST_LINES]]):
         is_data[rows[0]] = False
-        notes.append(f"Left out {word} {lines[rows[0]]}, which holds words above numbers.")
+        notes.append(f"Left out {word} {lines[int(rows[0])]}, which holds words above numbers.")
     last = frame.iloc[rows[-_LAST_LINES:]][texts]
-    for at, cells in zip(rows[-_LAST_LINES:], last.to_numpy(object), strict=True):
+    for at, cells in zip(rows[-_LAST_LINES:].tolist(), last.to_numpy(object), strict=True):
         for name, cell in zip(texts, cells, strict=True):
             is_label = isinstance(cell, str) and _TOTAL.fullmatch(cell)
             if (

@@ -102,9 +102,9 @@ def find_runs(glance: Glance) -> Array | None:
         return None
     is_key, period = _sort_keys(glance, glance.serials, np.zeros(rows))[0], y.max() + 1
     is_in_turn = np.mean(y[period:] == y[:-period]) > 0.95 > np.mean(y[1:] == y[:-1])
-    scores = _within_classes(glance.scores[~is_key[:-1]], y)
-    if not (is_key[-1] or is_in_turn) or not len(scores):
+    if not (is_key[-1] or is_in_turn) or is_key[:-1].all():
         return None
+    scores = _within_classes(glance.scores[~is_key[:-1]], y)
     for power in range(1, max(rows // _FEWEST_RUNS, 2).bit_length()):
         length = 2**power
         means = scores[:, : rows // length * length].reshape(len(scores), -1, length).mean(axis=2)

@@ -42,13 +42,12 @@ def _evenly_spaced(structure: Structure, strata: Array, most: int) -> Array | No
     step = -(-len(structure) // most)
     while step > 3 and math.gcd(step, 24 * 7) > 1:  # So that it meets every hour and weekday.
         step += 1
-    drawn = structure.in_time[::step]
     if (
         strata.dtype.kind in "ib"
         and np.unique_counts(strata).counts.min() < step * _FEWEST_OF_A_CLASS
     ):
         return None
-    return drawn
+    return structure.in_time[::step]
 
 
 def without_copies(data: Data) -> tuple[Array, Array]:

@@ -120,8 +120,7 @@ class GateSelector(Selector, Parallel):
                 f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
                 f"{len(job.table)}; give k"
             )
-        if job.structure.series is None:
-            job.require_groups()
+        job.require_groups_or_series()
         gate, settings = _gate_maker(self.gate), self._search_settings()
         with self._workers() as workers:
             return select(job.data, job.k, job.constraints, gate, settings, rng, workers)

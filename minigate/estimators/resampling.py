@@ -42,8 +42,8 @@ class Resampler:
         require_aligned(X, y=y, **by_row)
         settings["weights_are_counts"] = getattr(selector, "weights_are_counts", False)
         job = read_job(read_table(X, [*own.keep, *outer.keep]), y, task, **settings)
-        if isinstance(selector, GateSelector) and job.structure.series is None:
-            job.require_groups()
+        if isinstance(selector, GateSelector):
+            job.require_groups_or_series()
         known = {name: value for name, value in _QUIET.items() if hasattr(selector, name)}
         selector.set_params(task=job.target.task, keep=own.keep, **known)
         if selector.k is not None:  # A share is of the real columns, not of any shadows.

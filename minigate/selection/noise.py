@@ -90,9 +90,9 @@ def _beside_drift(terms: list[Term], values: Array, periods: Array) -> Array:
 
     An effect may wax and wane, and any drifting column then seems to be its partner.
     """
-    shares = np.ones(len(terms))
-    for at, term in enumerate(terms):
-        factors = values[[set(each.columns) < set(term.columns) for each in terms]]
+    shares, sets = np.ones(len(terms)), [set(term.columns) for term in terms]
+    for at in np.flatnonzero([len(each) > 1 for each in sets]).tolist():
+        factors = values[[each < sets[at] for each in sets]]
         if len(factors):
             sizes = sums_by(periods, np.square(factors)) + 1e-12
             explained = (sums_by(periods, factors * values[at]) ** 2 / sizes).sum(axis=1).max()

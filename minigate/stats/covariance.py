@@ -14,6 +14,7 @@ lazy from scipy.fft import dct
 
 from minigate.autograd import Array
 
+from .columns import effective_rows
 from .structure import Structure
 
 _PEAK = 20  # Times the geometric mean of the squares nearby, or 5.6 times their plain mean.
@@ -119,8 +120,7 @@ class Covariance:
     @property
     def effective_size(self) -> float:
         """The effective sample size, in a test of a column that depends as the errors do."""
-        variances = self.variances.astype(float)
-        return float(variances.sum() ** 2 / (variances @ variances))
+        return effective_rows(self.variances.astype(float))
 
 
 def _smoothed(values: Array, groups: int) -> Array:

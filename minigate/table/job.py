@@ -17,7 +17,7 @@ from minigate.stats.structure import Structure
 
 from .constraints import read_constraints
 from .features import Table, as_rows, read_features, read_table
-from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups, read_times, require_aligned
+from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups_and_times, require_aligned
 from .splits import dealt, read_splits
 from .target import Target, read_target
 
@@ -75,6 +75,11 @@ class Job:
             )
         return self.groups
 
+    def require_groups_or_series(self) -> None:
+        """The gates' test also takes a few groups, if each is a series."""
+        if self.structure.series is None:
+            self.require_groups()
+
     def splits(self, cv: Any, rng: np.random.Generator | None) -> list[Split]:
         """A list, so that every candidate sees the same folds. A splitter gets the given groups."""
         if isinstance(cv, Integral) and int(cv) >= 2:
@@ -127,8 +132,7 @@ def read_job(
         weights, groups = None, False if groups is None and not has_labels(table) else groups
     if target.is_used is not None or len(sources) != rows:
         table, weights = table.rows(sources), None if weights is None else weights[sources]
-    groups = read_groups(groups, rows, sources)
-    time = read_times(time, rows, sources, isinstance(groups, np.ndarray))
+    groups, time = read_groups_and_times(groups, time, rows, sources)
     count = None if k is None else count_to_keep(k, columns)
     if count is not None:
         count = max(count, len(constraints.keep))
@@ -144,8 +148,7 @@ def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = Non
     table = X if isinstance(X, Table) else Table(matrix, list(getattr(X, "columns", ())))
     require_aligned(X, y=y, groups=groups, time=time)
     rows, target = np.arange(len(matrix)), read_target(y, len(matrix), task)
-    groups = read_groups(groups, len(rows), rows)
-    time = read_times(time, len(rows), rows, isinstance(groups, np.ndarray))
+    groups, time = read_groups_and_times(groups, time, len(rows), rows)
     return Job(table, target, None, constraints, None, rows, len(rows), 0, groups, time)
 
 

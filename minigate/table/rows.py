@@ -30,7 +30,13 @@ _QUICK_ROWS, _QUICK_COLUMNS = 2000, 12
 _MIX = np.sqrt(np.arange(_QUICK_COLUMNS) + np.pi)
 
 
-def read_groups(labels: Any, rows: int, used: Array) -> Given:
+def read_groups_and_times(groups: Any, time: Any, rows: int, used: Array) -> tuple[Given, Given]:
+    """Those of the `used` rows."""
+    codes = _read_groups(groups, rows, used)
+    return codes, _read_times(time, rows, used, isinstance(codes, np.ndarray))
+
+
+def _read_groups(labels: Any, rows: int, used: Array) -> Given:
     """The `used` rows' groups, as codes. None and False stay as they are."""
     if labels is None or labels is False:
         return labels
@@ -46,7 +52,7 @@ def read_groups(labels: Any, rows: int, used: Array) -> Given:
     return codes
 
 
-def read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
+def _read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
     """The `used` rows' times, as numbers. None and False stay as they are."""
     if values is None or values is False:
         return values

@@ -28,9 +28,13 @@ def task_of(estimator: Any, task: str) -> str:
     return {"classifier": "classification", "regressor": "regression"}.get(kind, task)
 
 
+def _own_score(model: Any, X: Array, y: Array, **weights: Array) -> float:
+    return float(model.score(X, y, **weights))
+
+
 def read_scorer(scoring: str | Scorer | None) -> Scorer:
     if scoring is None:
-        return lambda model, X, y, **weights: model.score(X, y, **weights)
+        return _own_score
     if callable(scoring):
         if list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:
             raise ValueError("scoring is a metric; wrap it in scikit-learn's make_scorer")

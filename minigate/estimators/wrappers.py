@@ -99,16 +99,16 @@ class _Wrapper(Selector, Parallel):
     def _is_built_in(self) -> bool:
         return self.estimator is None and self.scoring is None
 
-    def _judge(self, field: _Field, splits: Sequence[Split], ridge: float = 0) -> Judge:
+    def _judge_for(self, field: _Field, ridge: float = 0) -> Callable[[Sequence[Split]], Judge]:
+        """It may be sent to other processes, so it holds nothing of this selector."""
         X, blocks, target = field.X, field.blocks, field.target
         if self._is_built_in:
-            return LinearJudge(
-                X, blocks, target.values, target.is_classification, splits, ridge, field.worth
-            )
+            y, is_classes = target.values, target.is_classification
+            return partial(LinearJudge, X, blocks, y, is_classes, ridge=ridge, worth=field.worth)
         estimator, scorer = self.estimator, read_scorer(self.scoring)
         if estimator is None:
             estimator = LogisticModel() if target.is_classification else LinearModel()
-        return EstimatorJudge(estimator, scorer, X, blocks, target.as_given, splits)
+        return partial(EstimatorJudge, estimator, scorer, X, blocks, target.as_given)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -118,7 +118,7 @@ class _Sequential(_Wrapper):
     def _prepared(self, field: _Field) -> Judge:
         if self.tol is not None and not (isinstance(self.tol, Real) and math.isfinite(self.tol)):
             raise ValueError(f"tol must be a finite number, not {self.tol!r}")
-        return self._judge(field.standardised() if self._is_built_in else field, field.splits())
+        return self._judge_for(field.standardised() if self._is_built_in else field)(field.splits())
 
 
 @dataclass(kw_only=True, eq=False)
@@ -176,8 +176,6 @@ class RFESelector(_Wrapper):
             step = max(1, int(step * columns))
         if step is not None and not (isinstance(step, Integral) and step >= 1):
             raise ValueError(f"step must be a count from 1, or a share below 1, not {self.step!r}")
-        judge_for = partial(
-            self._judge, replace(field.standardised(), splits=list), ridge=_RANKING_RIDGE
-        )
+        judge_for = self._judge_for(field.standardised(), _RANKING_RIDGE)
         step, rows = None if step is None else int(step), np.arange(len(field.X))
         return recursive(judge_for, columns, field.keep, field.k, step, field.splits, rows, workers)

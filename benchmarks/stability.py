@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 import warnings
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -85,8 +86,11 @@ def beside_ipss(first_seed):
 
 
 def on_two_cores(first_seed):
-    seconds = np.zeros(2)
-    for *_, table in list(tables(first_seed))[::11]:
+    seconds, some = np.zeros(2), [table for *_, table in tables(first_seed)][::11]
+    minigate(some[0].X, some[0].y)  # This process has its own imports to make.
+    cold, warm = (measure(partial(minigate, n_jobs=2), some[0])[2] for _ in range(2))
+    print(f"Starting the workers adds {cold - warm:.1f} s to the first fit. Once they are up:")
+    for table in some:
         picks = []
         for at, n_jobs in enumerate([1, 2]):
             start = time.perf_counter()

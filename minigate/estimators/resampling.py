@@ -54,6 +54,10 @@ class Resampler:
         # So are the rows, and each part of the table then carries its part of that description.
         return cls(selector, replace(job, table=replace(job.table, structure=job.structure)))
 
+    def __reduce__(self) -> Any:
+        # No task needs the user's own groups and times, which may be slow to send.
+        return Resampler, (self.selector, replace(self.job, as_given={}))
+
     def fitted(self, rows: Array, seed: int, table: Table | None = None) -> Selector:
         """On these rows of the table, or on `table` in their place."""
         selector: Any = clone(self.selector)

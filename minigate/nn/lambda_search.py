@@ -85,6 +85,8 @@ def search_lambda(
             examples.y[~held],
             (examples.X[held], examples.y[held]),
         )
+    else:  # joblib would misread some views of a memory map, and training holds all rows anyway.
+        X, y, validation = deepcopy((X, y, validation))
 
     trials: list[Trial] = []
     job = _Job(model, gate, X, y, {"validation": validation, **settings})

@@ -16,6 +16,7 @@ from minigate.stats.sparse import dense, is_sparse, owners
 from minigate.stats.structure import Structure
 
 from .cells import CellError, Reading, learn_column, read_column
+from .memory_maps import safe_to_share
 from .text import listed
 
 MAX_DENSE_CELLS = 100_000_000
@@ -189,7 +190,9 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
 
     values = _matrix(X, None, learn, ())
     gappy = _gappy(X, values, None) if find_gaps or readings else _NO_COLUMNS
-    return Table(values, list(getattr(X, "columns", ())), readings, gappy, identifiers)
+    return Table(
+        safe_to_share(values), list(getattr(X, "columns", ())), readings, gappy, identifiers
+    )
 
 
 def _sparse_table(X: Any) -> Table:

@@ -178,7 +178,7 @@ def count_to_keep(k: object, columns: int) -> int:
 
 def read_weights(given: Any, rows: int) -> Array:
     try:
-        weights = np.asarray(given, float)
+        weights = np.array(given, float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold numbers ({error})") from None
     weights = weights if weights.ndim else np.full(rows, weights)

@@ -1,101 +1,78 @@
-"""The three places that tasks can be sent: a user's executor, a Dask cluster, or our processes."""
+"""The three places that tasks can be sent: a user's executor, a Dask cluster, or joblib."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, as_completed
-from importlib import import_module
-from multiprocessing.connection import Connection, wait
+import time
+import warnings
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError, Future, as_completed
+from contextlib import ExitStack
+from functools import partial
+from pickle import dumps, loads
 from typing import Any
+
+lazy import joblib
 
 type Task = Callable[[Any, Any], Any]
 type Finished = Generator[tuple[int, Any]]  # Positions and results, as they come.
-
-_SCATTERS = 3
-_inherited: object = None  # In a process of ours: what its tasks share.
+type Pool = Callable[[Task, dict[int, Any]], Finished]
 
 
-class Pool:
-    """Any `concurrent.futures.Executor`. What the tasks share goes along with each."""
-
-    def __init__(self, executor: Any, shared: object):
-        self.executor, self.shared = executor, shared
-
-    def run(self, task: Task, items: Sequence[Any]) -> Finished:
-        futures: dict[Future[Any], int] = {}
-        try:
-            for at, item in enumerate(items):
-                futures[self.executor.submit(task, self.shared, item)] = at
-            for future in as_completed(futures):
-                yield futures[future], future.result()
-        finally:
-            for future in futures:
-                future.cancel()
+def on_executor(executor: Any, shared: object, task: Task, items: dict[int, Any]) -> Finished:
+    futures: dict[Future[Any], int] = {}
+    with ExitStack() as cleanup:
+        for at, item in items.items():
+            futures[future := executor.submit(task, shared, item)] = at
+            cleanup.callback(future.cancel)
+        yield from ((futures[future], future.result()) for future in as_completed(futures))
 
 
-class Cluster(Pool):
-    """A Dask client. It reruns a dead worker's tasks, but cannot remake scattered data."""
+def on_cluster(client: Any, shared: object) -> Pool:
+    """Dask reruns a dead worker's tasks, but cannot remake scattered data."""
+    executor, scattered = client.get_executor(pure=False), list[Any]()
 
-    def __init__(self, client: Any, shared: object):
-        self.client, self.original = client, shared
-        super().__init__(client.get_executor(pure=False), self._scatter())
-
-    def _scatter(self) -> Any:
-        return self.client.scatter([self.original], broadcast=True, hash=False)[0]
-
-    def run(self, task: Task, items: Sequence[Any]) -> Finished:
-        waiting = dict(enumerate(items))
-        for _ in range(_SCATTERS):
-            positions = list(waiting)
+    def run(task: Task, waiting: dict[int, Any]) -> Finished:
+        for _ in range(3):
+            scattered[:] = scattered or client.scatter([shared], broadcast=True, hash=False)
             try:
-                for at, result in super().run(task, list(waiting.values())):
-                    del waiting[positions[at]]
-                    yield positions[at], result
+                for at, result in on_executor(executor, scattered[0], task, waiting):
+                    del waiting[at]
+                    yield at, result
                 return
             except CancelledError:
-                self.shared = self._scatter()
-        raise RuntimeError(f"the cluster lost the table, or cancelled the tasks, {_SCATTERS} times")
+                scattered.clear()
+        raise RuntimeError("the cluster lost the table, or cancelled the tasks, 3 times")
+
+    return run
 
 
-class OwnProcesses:
-    """Each gets the shared data once, and uses one BLAS thread."""
-
-    def __init__(self, count: int, shared: object):
-        # Forking needs no `__main__` guard, no imports and no copy, but is safe only on Linux.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._listener, self._alarm = context.Pipe(duplex=False)
-        self.executor = ProcessPoolExecutor(count, context, _settle_in, (shared, self._listener))
-
-    def run(self, task: Task, items: Sequence[Any]) -> Finished:
-        # Nothing is cancelled here, since `close` ends even the tasks that have begun.
-        futures = {self.executor.submit(_run, task, item): at for at, item in enumerate(items)}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-
-    def close(self) -> None:
-        self._alarm.send("stop")
-        self.executor.shutdown()
-        self._alarm.close()
-        self._listener.close()
+def on_cores(count: int, shared: object, cleanup: ExitStack) -> Pool:
+    """Its processes stay up between fits. Large arrays in `shared` are memory-mapped once."""
+    loky = joblib.parallel.LokyBackend(nesting_level=0, inner_max_num_threads=1)
+    start = {"initializer": _settle_in, "initargs": (os.getpid(),)}
+    pool = cleanup.enter_context(joblib.Parallel(count, loky, "generator_unordered", **start))
+    # joblib has only one pool, so a user's model that wants processes meanwhile gets threads.
+    cleanup.enter_context(joblib.parallel_config("threading"))
+    call = partial(joblib.delayed(_call), shared, warnings.filters)
+    # As bytes, an item is not memory-mapped, so its task may write to it.
+    return lambda task, items: pool(call(task, at, dumps(item)) for at, item in items.items())
 
 
-def _settle_in(shared: object, listener: Connection) -> None:
-    global _inherited
-    _inherited = shared
+def _call(shared: object, filters: Any, task: Task, at: int, item: bytes) -> tuple[int, Any]:
+    warnings.filters = filters
+    return at, task(shared, loads(item))
+
+
+def _settle_in(parent: int) -> None:
+    def exit_with_parent() -> None:  # Or it would work on, and keep joblib's temporary files.
+        if sys.platform == "win32" and (process := multiprocessing.parent_process()):
+            process.join()
+        while sys.platform != "win32" and os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(0)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    import_module("threadpoolctl").threadpool_limits(1)
-    threading.Thread(target=_exit_on_alarm, args=(listener,), daemon=True).start()
-
-
-def _exit_on_alarm(listener: Connection) -> None:
-    """Or when the parent dies."""
-    parent = multiprocessing.parent_process()
-    wait([listener, *([parent.sentinel] if parent else [])])
-    os._exit(0)
-
-
-def _run(task: Task, item: Any) -> Any:
-    return task(_inherited, item)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

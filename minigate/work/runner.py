@@ -1,17 +1,18 @@
 """One function, `Runner.map`, runs tasks here, on local cores or on an executor."""
 
-import os
-import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from importlib.util import find_spec
 from numbers import Integral
 from typing import Any
+lazy from multiprocessing import current_process
 
 import numpy as np
+lazy from joblib import cpu_count
 
 lazy from . import pools
 
@@ -58,46 +59,43 @@ class Workers:
 
     def processes(self) -> int:
         """Never more than there are cores. As in scikit-learn, -1 is all, and -2 all but one."""
-        multiprocessing = sys.modules.get("multiprocessing")
-        if multiprocessing and multiprocessing.current_process().daemon:
+        if (wanted := self.n_jobs or 1) == 1 or current_process().daemon:
             return 1  # A pool's worker may start no processes of its own.
-        affinity = getattr(os, "sched_getaffinity", None)
-        cores, wanted = len(affinity(0)) if affinity else os.cpu_count() or 1, self.n_jobs or 1
+        if not find_spec("joblib"):
+            message = "n_jobs needs joblib, which the extra 'parallel' installs"
+            warnings.warn(f"{message}; running in one process", stacklevel=2)
+            return 1
+        cores: int = cpu_count()  # It heeds containers' quotas, and the 61 that Windows allows.
         return min(wanted, cores) if wanted > 0 else max(1, cores + 1 + wanted)
 
-    @contextmanager
-    def sharing(self, shared: object) -> Iterator[Runner]:
-        """A runner whose tasks are all given `shared`. No process outlives the block."""
-        with ExitStack() as cleanup:
-            yield Runner(self, shared, cleanup)
+    def sharing(self, shared: object) -> Runner:
+        """A runner for a `with` block. Its tasks are all given `shared`, and may only read it."""
+        return Runner(self, shared)
 
 
-class Runner:
-    def __init__(self, workers: Workers, shared: object, cleanup: ExitStack):
-        self._workers, self._shared, self._cleanup = workers, shared, cleanup
+class Runner(ExitStack[None]):
+    def __init__(self, workers: Workers, shared: object):
+        super().__init__()
+        self._workers, self._shared, self._steps = workers, shared, Counter[str]()
         self.is_serial = workers.executor is None and workers.processes() == 1
-        self._pool: pools.Pool | pools.OwnProcesses | None = None
-        self._steps: Counter[str] = Counter()
-        if workers.executor is None and not self.is_serial and not find_spec("threadpoolctl"):
-            self.is_serial = True  # Each worker would start a BLAS thread for every core.
-            message = "n_jobs needs threadpoolctl, which the extra 'parallel' installs"
-            warnings.warn(f"{message}; running in one process", stacklevel=2)
 
     def map[Item, Result](
         self, stage: str, task: Callable[[Any, Item], Result], items: Iterable[Item]
     ) -> list[Result]:
         """`task(shared, item)` for each item, in their order. The first error cancels the rest."""
-        todo = list(items)
-        results: dict[int, Result] = {}
+        todo, results = list(items), dict[int, Result]()
         self._report(stage, 0, len(todo))
         if self.is_serial or len(todo) < 2:
             finished = ((at, task(self._shared, item)) for at, item in enumerate(todo))
         else:
-            finished = self._opened().run(task, todo)
-        with closing(finished):
+            finished = self._pool(task, dict(enumerate(todo)))
+        try:
             for at, result in finished:
                 results[at] = result
                 self._report(stage, len(results), len(todo))
+        finally:
+            with suppress(InterruptedError):  # `close` would do, but joblib then warns.
+                finished.throw(InterruptedError())
         return [results[at] for at in range(len(todo))]
 
     def step(self, stage: str) -> None:
@@ -109,13 +107,10 @@ class Runner:
         if stage and self._workers.progress:
             self._workers.progress(Progress(stage, done, total))
 
-    def _opened(self) -> pools.Pool | pools.OwnProcesses:
-        if self._pool is None:
-            executor = self._workers.executor
-            if executor is None:
-                self._pool = pools.OwnProcesses(self._workers.processes(), self._shared)
-                self._cleanup.callback(self._pool.close)
-            else:
-                kind = pools.Cluster if hasattr(executor, "scatter") else pools.Pool
-                self._pool = kind(executor, self._shared)
-        return self._pool
+    @cached_property
+    def _pool(self) -> pools.Pool:
+        if (executor := self._workers.executor) is None:
+            return pools.on_cores(self._workers.processes(), self._shared, self)
+        if hasattr(executor, "scatter"):
+            return pools.on_cluster(executor, self._shared)
+        return partial(pools.on_executor, executor, self._shared)

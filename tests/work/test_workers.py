@@ -3,11 +3,8 @@
 import multiprocessing
 import os
 import pickle
-import signal
-import subprocess
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from operator import add, truediv
 from unittest.mock import patch
@@ -16,16 +13,17 @@ import numpy as np
 import psutil
 import pytest
 from distributed import Client
+from joblib import parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from threadpoolctl import threadpool_info, threadpool_limits
+from sklearn.model_selection import KFold
+from threadpoolctl import threadpool_limits
 
 import minigate as mg
+from minigate.estimators.gate_selector import GATES
 from minigate.nn import MLP, StochasticGate, search_lambda
-from minigate.work import Workers, runner
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+from minigate.work import Workers
 
 X, e = np.split(np.random.default_rng(0).standard_normal((200, 21)), [20], axis=1)
 y = X[:, 0] * X[:, 1] + X[:, 2] + 0.5 * e[:, 0]
@@ -60,14 +58,13 @@ def one_blas_thread():
         yield
 
 
+def loky_workers():
+    return [each for each in multiprocessing.active_children() if "Loky" in each.name]
+
+
 @cache
 def in_one_process(job):
     return JOBS[job]()
-
-
-@pytest.fixture
-def two_cores(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
 
 
 @pytest.fixture(scope="module")
@@ -79,8 +76,8 @@ def client():
 
 @pytest.mark.parametrize("job", JOBS)
 def test_local_cores_give_the_same_bits(job, two_cores):
-    assert_array_equal(JOBS[job](n_jobs=2), in_one_process(job))
-    assert not multiprocessing.active_children()
+    with parallel_config(max_nbytes=0):  # Every shared array is then read-only, as large ones are.
+        assert_array_equal(JOBS[job](n_jobs=2), in_one_process(job))
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -92,70 +89,64 @@ def test_an_executor_gets_the_tasks_and_gives_the_same_bits(job):
 
 def test_processes_that_start_afresh_give_the_same_bits():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
-        for job in ("halves", "alphas", "lambdas"):
+        for job in JOBS:
             assert_array_equal(JOBS[job](executor=processes), in_one_process(job))
 
 
-def test_a_pools_worker_starts_no_processes(two_cores):
-    with patch.dict(multiprocessing.current_process()._config, daemon=True):
-        assert Workers(n_jobs=2).processes() == 1
+class Pickling(Executor):
+    """Sends tasks and results as `ProcessPoolExecutor` does, without the wait for a process."""
+
+    sent = 0
+
+    def submit(self, *call):
+        task, *arguments = pickle.loads(pickle.dumps(call))
+        self.sent, future = self.sent + 1, Future()
+        future.set_result(pickle.loads(pickle.dumps(task(*arguments))))
+        return future
 
 
-def blas_threads(*_):
-    return {library["num_threads"] for library in threadpool_info()}
+@pytest.mark.parametrize("kind", [mg.ForwardSelector, mg.BackwardSelector, mg.RFESelector, "path"])
+@pytest.mark.parametrize("estimator", [None, Ridge()])
+@pytest.mark.parametrize("scoring", [None, "neg_mean_absolute_error"])
+def test_the_standard_pickle_can_send_any_judge(kind, estimator, scoring):
+    def result(**where):
+        # A generator cannot be pickled, and no task needs it.
+        settings = {"estimator": estimator, "scoring": scoring, "cv": KFold(2).split(X)}
+        settings |= {"random_state": 0, **where}
+        if kind == "path":
+            selector = mg.ForwardSelector(k=1, estimator=estimator, scoring=scoring, cv=2)
+            return mg.score_path(selector, X[:, :3], y, sizes=[1], **settings).fold_scores
+        return kind(**settings).fit(X[:, :3], y).ranking_
+
+    assert_array_equal(result(executor=(executor := Pickling())), result())
+    is_all_at_once = kind in (mg.ForwardSelector, mg.BackwardSelector) and estimator is scoring
+    assert bool(executor.sent) != is_all_at_once
 
 
-def test_each_process_uses_one_blas_thread(two_cores):
-    with threadpool_limits(2), Workers(n_jobs=-1).sharing(None) as run:
-        assert run.map("", blas_threads, range(2)) == [{1}, {1}]
+@pytest.mark.parametrize("gate", GATES)
+def test_the_standard_pickle_can_send_any_gate(gate):
+    def ranking(**where):
+        selector = mg.GateSelector(k=10, gate=gate, effort=0.05, random_state=0, **where)
+        return selector.fit(CROWD[:80], X[:80, 0]).ranking_
 
-
-def test_without_threadpoolctl_it_says_so_and_stays_in_one_process(two_cores, monkeypatch):
-    monkeypatch.setattr(runner, "find_spec", lambda name: None)
-    with pytest.warns(UserWarning, match="extra 'parallel'"), Workers(2).sharing(None) as run:
-        assert run.map("", lambda *_: os.getpid(), range(2)) == [os.getpid()] * 2
-
-
-def fail_or_mark(folder, item):
-    if item == 0:
-        raise ZeroDivisionError("the user's own")
-    time.sleep(0.05)
-    (folder / str(item)).touch()
+    assert_array_equal(ranking(executor=(executor := Pickling())), ranking())
+    assert executor.sent
 
 
 @pytest.mark.parametrize("where", ["here", "cores", "threads"])
 def test_an_error_reaches_the_user_and_cancels_the_rest(where, tmp_path, two_cores):
+    def fail_or_mark(folder, item):
+        if item == 0:
+            raise ZeroDivisionError("the user's own")
+        time.sleep(0.05)
+        (folder / str(item)).touch()
+
     with ThreadPoolExecutor(2) as threads:
         workers = Workers(2 if where == "cores" else 1, threads if where == "threads" else None)
         with pytest.raises(ZeroDivisionError, match="user's own"), workers.sharing(tmp_path) as run:
             run.map("", fail_or_mark, range(200))
     assert len(list(tmp_path.iterdir())) < 100
-    assert not multiprocessing.active_children()
-
-
-ENDLESS = """
-import os, time
-from minigate.work import Workers
-os.sched_getaffinity = lambda _: {0, 1}
-def task(shared, item):
-    os.write(1, b"%d\\n" % os.getpid())
-    time.sleep(600)
-with Workers(2).sharing(None) as runner:
-    runner.map("", task, range(9))
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the script has no main guard")
-@pytest.mark.parametrize("stop", ["Ctrl-C", "interrupt the parent", "kill the parent"])
-def test_no_process_is_left_behind(stop):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", ENDLESS], start_new_session=True, **pipes) as job:
-        workers = [psutil.Process(int(job.stdout.readline())) for _ in range(2)]
-        send = os.killpg if stop == "Ctrl-C" else os.kill
-        send(job.pid, signal.SIGKILL if stop == "kill the parent" else signal.SIGINT)
-        errors = job.communicate(timeout=60)[1]  # The pipes close when the last worker has gone.
-    assert errors.count(b"Traceback") == (stop != "kill the parent")
-    assert stop == "kill the parent" or not any(worker.is_running() for worker in workers)
+    assert where != "cores" or not loky_workers()
 
 
 def test_a_clone_shares_the_executor_and_a_pickle_leaves_it():

@@ -15,6 +15,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.stats.columns import Standardiser
 from minigate.table import column_names, read_numbers, require_aligned, with_columns
+from minigate.table.frames import as_cells, column_labels
 from minigate.table.job import read_weights
 from minigate.table.target import has_target
 
@@ -78,7 +79,7 @@ class Estimator(ABC):
     def _remember_columns(self, X: Any, count: int) -> None:
         self.n_features_in_, self._names = count, column_names(X)
         vars(self).pop("feature_names_in_", None)
-        if any(isinstance(label, str) for label in getattr(X, "columns", [])):
+        if any(isinstance(label, str) for label in column_labels(X)):
             self.feature_names_in_ = np.array(self._names, object)
 
     def _require_fit(self) -> None:
@@ -153,7 +154,7 @@ class Regressor(Estimator):
         """R², on the rows that have a target."""
         predicted = self.predict(X)
         known, weights = _scored_rows(X, y, len(predicted), sample_weight)
-        truth = read_numbers(np.asarray(y).ravel()[known], len(weights))
+        truth = read_numbers(as_cells(y).ravel()[known], len(weights))
         both = Standardiser.learn(np.append(predicted[known], truth)[:, None])[1]
         predicted, truth = both.reshape(2, -1)  # Raw squares could overflow.
         spread = weights @ (truth - weights @ truth) ** 2
@@ -182,7 +183,7 @@ class Classifier(Estimator):
         """The share that `predict` gets right, of the rows that have a target."""
         predicted = self.predict(X)
         known, weights = _scored_rows(X, y, len(predicted), sample_weight)
-        is_right = predicted[known] == np.asarray(y, object).ravel()[known]
+        is_right = predicted[known] == as_cells(y).astype(object).ravel()[known]
         return float(np.average(is_right, weights=None if sample_weight is None else weights))
 
     def __sklearn_tags__(self) -> Any:

@@ -36,10 +36,15 @@ def read_examples(X: Any, y: Any, columns: int, kind: str = "") -> Examples:
 def read_validation(validation: Any, X: Any, columns: int) -> Examples:
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise ValueError("validation must be a pair: (X_val, y_val)")
-    names = [list(getattr(rows, "columns", [])) for rows in (X, validation[0])]
+    names = _labels(X), _labels(validation[0])
     if all(names) and names[0] != names[1]:
         raise ValueError("the validation X has other columns than X, or in another order")
     return read_examples(validation[0], validation[1], columns, "validation ")
+
+
+def _labels(X: Any) -> list[Any]:
+    """A frame's. Arrow's `columns` are the arrays themselves."""
+    return list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", []))
 
 
 def _finite(values: Array, name: str) -> Array:

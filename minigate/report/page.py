@@ -22,6 +22,7 @@ from minigate.estimators.summary import (
 from minigate.selection import evidence_on, interactions, prepare
 from minigate.table import Job, read_job
 from minigate.table.files import replacing, require_writable
+from minigate.table.frames import has
 
 from .effects import Bands, Response, bands, responses
 from .markup import COLOURS, Markup, chart, heat_map, table, tag
@@ -52,7 +53,7 @@ def write_html(
     if not isinstance(selector, Selector):
         raise ValueError(f"write_html takes one of minigate's selectors, not {selector!r}")
     require_writable(path)
-    name = str(getattr(y, "name", None) or "the target")
+    name = str((has(y, "name") and y.name) or "the target")
     verbose = getattr(selector, "verbose", False)
     given = {"groups": groups, "time": time, "sample_weight": sample_weight}
     X, given = selector._checked(X), {key: each for key, each in given.items() if each is not None}

@@ -9,7 +9,7 @@ from minigate.autograd import Array
 
 
 def is_sparse(X: object) -> bool:
-    return hasattr(X, "toarray")
+    return hasattr(type(X), "toarray")  # A pandas frame answers to the name of any column.
 
 
 def dense(X: Any) -> Array:

@@ -8,9 +8,9 @@ from .features import (
     read_again,
     read_features,
     read_table,
-    take_columns,
     with_columns,
 )
+from .frames import take_columns
 from .job import Job, count_to_keep, read_complete, read_job
 from .rows import require_aligned
 from .target import Target, read_numbers, read_target
@@ -19,5 +19,5 @@ __all__ = [
     "Job", "Table", "Target",
     "as_rows", "column_names", "count_to_keep", "numbered_names", "read_again",
     "read_complete", "read_features", "read_job", "read_numbers", "read_table", "read_target",
-    "require_aligned",     "take_columns", "with_columns",
+    "require_aligned", "take_columns", "with_columns",
 ]  # fmt: skip

@@ -15,6 +15,9 @@ import numpy as np
 
 from minigate.autograd import Array
 
+from .arrow import arrow_column, on_local_clock
+from .frames import as_cells, has, is_category
+
 # Among numbers or dates, in lower case. Among words, each of these could be a level.
 MISSING = frozenset([
     "", "-", "--", "---", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "nan", "nat", "nd", "n.d.",
@@ -86,10 +89,6 @@ def read_column(cells: Any, reading: Reading) -> Array:
     return np.asarray(values[codes])
 
 
-def is_category(cells: Any) -> bool:
-    return str(getattr(cells, "dtype", "")).lower().startswith(("categor", "enum"))
-
-
 def is_absent(cell: object) -> bool:
     """None, NaN, and the missing values of pandas."""
     return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
@@ -97,14 +96,19 @@ def is_absent(cell: object) -> bool:
 
 def _typed(cells: Any) -> tuple[Reading, Array] | None:
     """For a column whose type already says what it holds."""
+    if is_category(cells):
+        return None
+    # The hour on the local clock is the one that matters.
+    if (column := arrow_column(cells)) is not None:
+        cells = as_cells(on_local_clock(column))
     dtype = cells.dtype
-    if getattr(dtype, "tz", None):  # The hour on the local clock is the one that matters.
+    if getattr(dtype, "tz", None):
         cells = cells.dt.tz_localize(None)
     elif getattr(dtype, "time_zone", None):
         cells = cells.dt.replace_time_zone(None)
     elif str(dtype).startswith("period"):
         cells, dtype = cells.dt.to_timestamp(), None
-    if is_category(cells) or getattr(dtype, "kind", "") == "O":
+    if getattr(dtype, "kind", "") == "O":
         return None
     is_nullable = getattr(dtype, "kind", "M") in "biuf" and hasattr(dtype, "na_value")
     values = cells.to_numpy(float, na_value=np.nan) if is_nullable else np.asarray(cells)
@@ -121,10 +125,10 @@ def _typed(cells: Any) -> tuple[Reading, Array] | None:
 
 def _distinct(cells: Any) -> tuple[list[str], Array]:
     """The different cells as text, and which of them each row has."""
-    if hasattr(cells, "factorize"):
+    if has(cells, "factorize") and arrow_column(cells) is None:
         codes, found = cells.factorize()
         return [*map(_text, found.tolist()), ""], codes % (len(found) + 1)
-    cells = np.asarray(cells).tolist()
+    cells = as_cells(cells).tolist()
     places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
     return [*map(_text, places)], np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
 

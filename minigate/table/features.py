@@ -16,6 +16,16 @@ from minigate.stats.sparse import dense, is_sparse, owners
 from minigate.stats.structure import Structure
 
 from .cells import CellError, Reading, learn_column, read_column
+from .frames import (
+    are_plain,
+    as_cells,
+    column_labels,
+    has,
+    is_frame,
+    plain_numbers,
+    row_label,
+    take_columns,
+)
 from .memory_maps import safe_to_share
 from .text import listed
 
@@ -110,7 +120,7 @@ class Table:
 
 def column_names(X: Any) -> list[str] | None:
     """A data frame's labels, as text."""
-    names = [str(label) for label in getattr(X, "columns", [])]
+    names = [str(label) for label in column_labels(X)]
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
         raise ValueError(f"X has {count} columns named {name!r}")
@@ -126,9 +136,9 @@ def as_rows(X: Any) -> Any:
     """X as a frame or a matrix, dense or sparse, whatever its cells hold. Neither is copied."""
     if is_sparse(X) and X.ndim == 2:
         return X if X.format in ("csr", "csc") else X.tocsr()
-    if hasattr(X, "collect"):
+    if has(X, "collect"):
         raise ValueError("X is a lazy frame; pass X.collect()")
-    if isinstance(X, Table) or (hasattr(X, "dtypes") and hasattr(X, "columns")):
+    if isinstance(X, Table) or is_frame(X):
         return X
     try:
         matrix = np.asarray(X)
@@ -139,7 +149,7 @@ def as_rows(X: Any) -> Any:
     if matrix.ndim != 2:
         hint = ". Reshape your data with X.reshape(-1, 1) if it is one column" * (matrix.ndim == 1)
         raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}{hint}")
-    return np.where(X.mask, np.nan, matrix) if np.ma.is_masked(X) else matrix
+    return as_cells(X) if isinstance(X, np.ma.MaskedArray) else matrix
 
 
 def with_columns(X: Any, count: int, names: list[str] | None, owner: str) -> Any:
@@ -190,9 +200,7 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
 
     values = _matrix(X, None, learn, ())
     gappy = _gappy(X, values, None) if find_gaps or readings else _NO_COLUMNS
-    return Table(
-        safe_to_share(values), list(getattr(X, "columns", ())), readings, gappy, identifiers
-    )
+    return Table(safe_to_share(values), column_labels(X), readings, gappy, identifiers)
 
 
 def _sparse_table(X: Any) -> Table:
@@ -248,22 +256,17 @@ def _matrix(
 ) -> Array:
     """Plain numbers are taken all at once, and each other column goes through `read`."""
     positions = np.arange(X.shape[1]) if only is None else only
-    if isinstance(X, np.ndarray):
-        is_plain = np.full(X.shape[1], X.dtype.kind in "biuf")
-    else:
-        types = list(X.dtypes)
-        plain = {dtype: _is_plain(dtype) for dtype in set(types)}
-        is_plain = np.array([plain[dtype] for dtype in types])
+    is_plain = are_plain(X)
     is_plain[list(special)] = False
     is_plain = is_plain[positions]
     if not len(positions):
         return np.empty((X.shape[0], 0))
     if is_plain.all():
-        return _numbers(X if only is None else take_columns(X, only))
+        return plain_numbers(X if only is None else take_columns(X, only))
     values = np.empty((len(X), len(positions)), order="F")
     plain_places = np.flatnonzero(is_plain)
     for some in (plain_places[part] for part in slices(len(plain_places), len(X) // 8 + 1)):
-        values[:, some] = _numbers(take_columns(X, positions[some]))
+        values[:, some] = plain_numbers(take_columns(X, positions[some]))
     for at in np.flatnonzero(~is_plain):
         column = int(positions[at])
         try:
@@ -274,22 +277,6 @@ def _matrix(
                 "mark it as missing"
             ) from None
     return values
-
-
-def take_columns(X: Any, columns: Array | int) -> Any:
-    return X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns]
-
-
-def _is_plain(dtype: Any) -> bool:
-    if isinstance(dtype, np.dtype):
-        return dtype.kind in "biuf"
-    return hasattr(dtype, "is_float") and (dtype.is_float() or dtype.is_integer())  # In polars.
-
-
-def _numbers(X: Any) -> Array:
-    # pandas would make objects of booleans beside numbers.
-    is_mixed = hasattr(X, "iloc") and len(set(X.dtypes)) > 1
-    return np.asarray(X.to_numpy(float) if is_mixed else X)
 
 
 def _gappy(X: Any, values: Array, only: Array | None) -> Array:
@@ -312,9 +299,3 @@ def _gappy(X: Any, values: Array, only: Array | None) -> Array:
 def _label(X: Any, column: int) -> str:
     names = column_names(X)
     return f"column {names[column]!r}" if names else f"column {column}"
-
-
-def row_label(X: Any, row: int) -> str:
-    """By a frame's index, if that has a name."""
-    name = getattr(getattr(X, "index", None), "name", None)
-    return f"{name} {X.index[row]}" if name else f"row {row}"

@@ -17,6 +17,7 @@ from minigate.stats.structure import Structure
 
 from .constraints import read_constraints
 from .features import Table, as_rows, read_features, read_table
+from .frames import as_cells, column_labels
 from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups_and_times, require_aligned
 from .splits import dealt, read_splits
 from .target import Target, read_target
@@ -145,7 +146,7 @@ def read_job(
 def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = None) -> Job:
     """For a method that takes only numbers, with no gaps."""
     matrix, constraints = read_features(X), read_constraints(X, None, None)
-    table = X if isinstance(X, Table) else Table(matrix, list(getattr(X, "columns", ())))
+    table = X if isinstance(X, Table) else Table(matrix, column_labels(X))
     require_aligned(X, y=y, groups=groups, time=time)
     rows, target = np.arange(len(matrix)), read_target(y, len(matrix), task)
     groups, time = read_groups_and_times(groups, time, len(rows), rows)
@@ -178,7 +179,7 @@ def count_to_keep(k: object, columns: int) -> int:
 
 def read_weights(given: Any, rows: int) -> Array:
     try:
-        weights = np.array(given, float)
+        weights = as_cells(given).astype(float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold numbers ({error})") from None
     weights = weights if weights.ndim else np.full(rows, weights)

@@ -15,7 +15,8 @@ from minigate.stats.sparse import dense, is_sparse
 from minigate.stats.structure import Structure, codes_of
 
 from .cells import CellError, is_absent, learn_column
-from .features import Table, row_label
+from .features import Table
+from .frames import as_cells, has, is_category, is_pandas, row_label
 from .target import Target
 
 FEWEST_UNITS = 5  # Groups or times. With fewer, nothing shows how much they differ by chance.
@@ -57,8 +58,9 @@ def _read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
     if values is None or values is False:
         return values
     cells = _one_for_each_row("time", values, rows)
+    is_typed = (has(values, "dt") or has(values, "type")) and not is_category(values)
     try:
-        reading, times = learn_column(values if hasattr(values, "dt") else cells, insist=True)
+        reading, times = learn_column(values if is_typed else cells, insist=True)
     except CellError as error:
         raise ValueError(f"time {error} in {row_label(values, error.row)}") from None
     if reading.kind not in ("number", "date"):
@@ -74,8 +76,7 @@ def _read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
 
 
 def _one_for_each_row(name: str, given: Any, rows: int) -> Array:
-    # As objects, so that NumPy does not turn a NaN among text into the label "nan".
-    cells = np.asarray(given, object if isinstance(given, list | tuple) else None)
+    cells = as_cells(given)
     if cells.shape not in ((rows,), (rows, 1)):
         hint = f"; pass the column itself, as in X[{given!r}]" if isinstance(given, str) else ""
         raise ValueError(f"X has {rows} rows, but {name} has shape {cells.shape}{hint}")
@@ -93,7 +94,7 @@ def _require_no_gaps(name: str, given: Any, is_gap: Array, used: Array) -> None:
 def require_aligned(X: Any, **others: Any) -> None:
     """Rows are matched by position. pandas would match these by label, and get other pairs."""
     for name, other in others.items():
-        if hasattr(X, "iloc") and hasattr(other, "iloc") and not X.index.equals(other.index):
+        if is_pandas(X) and is_pandas(other) and not X.index.equals(other.index):
             ours, theirs = X.index, other.index
             if len(ours) == len(theirs) and ours.isin(theirs).all() and theirs.isin(ours).all():
                 raise ValueError(

@@ -11,7 +11,8 @@ from minigate.autograd import Array
 from minigate.nn.survival import check_survival
 from minigate.nn.tasks import check_task
 
-from .cells import is_absent, is_category
+from .cells import is_absent
+from .frames import as_cells, is_category
 
 MAX_CLASSES = 1000
 
@@ -105,7 +106,7 @@ def _own_labels(y: Any, rows: Array) -> Array:
 
 
 def _time_and_event(y: Any, rows: int) -> tuple[Array, Array]:
-    pairs = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    pairs = as_cells(y)
     if len(fields := list(pairs.dtype.names or ())) == 2:  # The boolean field is the event.
         fields.sort(key=lambda name: pairs.dtype[name].kind == "b")
         pairs = np.column_stack([pairs[name] for name in fields])
@@ -122,14 +123,13 @@ def _column(y: Any, rows: int) -> tuple[Array, Array]:
     """y as numbers or as text, one for each row; and where it is missing."""
     if y is None:
         raise ValueError("a fit requires y to be passed, but the target y is None")
-    # As objects, so that NumPy does not turn a NaN among text into the label "nan".
-    values = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    values = as_cells(y)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
         hint = "; for time and event, set task='survival'" if values.shape[1:] == (2,) else ""
         raise ValueError(f"the target must be one column, but its shape is {values.shape}{hint}")
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but the target has {len(values)}")
-    values, missing = values.ravel(), np.ma.getmask(y).ravel() | np.zeros(rows, bool)
+    values, missing = values.ravel(), np.zeros(rows, bool)
 
     if is_category(y) and values.dtype.kind not in "biuf":  # Its labels may be anything.
         values, missing = values.astype(str), np.fromiter(map(is_absent, values), bool)

@@ -152,7 +152,7 @@ def _score_fold(
             model, inputs = estimator, learned(part.values)
         each = Blocks.single(inputs.shape[1])
         judge = EstimatorJudge(
-            model, scorer, inputs, each, target.as_given, [split], table.job.weights
+            model, scorer, inputs, each, target.for_models, [split], table.job.weights
         )
         return float(judge.score(np.arange(len(each)))[0])
 

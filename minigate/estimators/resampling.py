@@ -68,7 +68,7 @@ class Resampler:
             options["sample_weight"] = job.weights[rows]
         if isinstance(selector, PValueSelector) and isinstance(job.groups, np.ndarray):
             options["groups"] = job.groups[rows]  # Only given groups make its tests robust.
-        whole, y = job.table, job.target.as_given[rows]
+        whole, y = job.table, job.target.for_models[rows]
         try:
             selector.fit(whole.rows(rows) if table is None else table, y, **options)
         except ValueError as error:

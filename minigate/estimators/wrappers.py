@@ -108,7 +108,7 @@ class _Wrapper(Selector, Parallel):
         estimator, scorer = self.estimator, read_scorer(self.scoring)
         if estimator is None:
             estimator = LogisticModel() if target.is_classification else LinearModel()
-        return partial(EstimatorJudge, estimator, scorer, X, blocks, target.as_given)
+        return partial(EstimatorJudge, estimator, scorer, X, blocks, target.for_models)
 
 
 @dataclass(kw_only=True, eq=False)

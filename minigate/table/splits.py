@@ -29,7 +29,7 @@ def read_splits(cv: Any, X: Array, target: Target, groups: Any) -> list[Split]:
     """The user's own folds."""
     if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be 2 or more folds, a splitter or a list of splits, not {cv!r}")
-    pairs = list(cv.split(X, target.as_given, groups) if hasattr(cv, "split") else cv)
+    pairs = list(cv.split(X, target.for_models, groups) if hasattr(cv, "split") else cv)
     try:
         rows = np.arange(X.shape[0])
         splits = [(rows[np.asarray(train)], rows[np.asarray(held)]) for train, held in pairs]

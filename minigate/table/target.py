@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -28,9 +29,24 @@ class Target:
     def is_classification(self) -> bool:
         return self.classes is not None
 
-    @property
-    def as_given(self) -> Array:
-        return self.values if self.classes is None else self.classes[self.values]
+    @cached_property
+    def for_models(self) -> Array:
+        """For any model, scorer or splitter: the user's own labels if scikit-learn takes them.
+
+        Others, such as intervals and fractions, are numbered from 0 in their own order.
+        """
+        if self.classes is None:
+            return self.values
+        labels = self.classes.tolist()
+        is_whole = all(
+            isinstance(each, Real | np.bool_) and float(each).is_integer() for each in labels
+        )
+        if is_whole or all(isinstance(each, str) for each in labels):
+            return np.asarray(np.array(labels)[self.values])
+        try:
+            return np.asarray(self.classes.argsort().argsort()[self.values])
+        except TypeError:  # They have no order.
+            return self.values
 
 
 def read_target(y: Any, rows: int, task: str, is_wanted: Array | None = None) -> Target:
@@ -99,10 +115,11 @@ def _as_numbers(values: Array, name: str) -> Array:
 
 def _own_labels(y: Any, rows: Array) -> Array:
     """The labels in these rows, in the caller's own type."""
-    if not isinstance(y, list | tuple):
-        return np.asarray(np.asarray(y).ravel()[rows])
-    labels = np.asarray(y, object).ravel()[rows]
-    return labels if len(set(map(type, labels))) > 1 else np.array(labels.tolist())
+    labels = as_cells(y.data if isinstance(y, np.ma.MaskedArray) else y).ravel()[rows]
+    is_alike = labels.dtype.kind == "O" and len(set(map(type, labels))) == 1
+    # Numbers are objects only for a gap that is now gone, and no metric takes them so.
+    is_typed = isinstance(labels[0], Real | np.bool_) or isinstance(y, list | tuple)
+    return np.array(labels.tolist()) if is_alike and is_typed else labels
 
 
 def _time_and_event(y: Any, rows: int) -> tuple[Array, Array]:

@@ -15,11 +15,12 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.stats.columns import Standardiser
 from minigate.table import column_names, read_numbers, require_aligned, with_columns
-from minigate.table.frames import as_cells, column_labels
+from minigate.table.frames import as_cells, has_names
 from minigate.table.job import read_weights
 from minigate.table.target import has_target
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
+type Request = bool | str | None
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -79,7 +80,7 @@ class Estimator(ABC):
     def _remember_columns(self, X: Any, count: int) -> None:
         self.n_features_in_, self._names = count, column_names(X)
         vars(self).pop("feature_names_in_", None)
-        if any(isinstance(label, str) for label in column_labels(X)):
+        if has_names(X):
             self.feature_names_in_ = np.array(self._names, object)
 
     def _require_fit(self) -> None:
@@ -115,19 +116,63 @@ class Estimator(ABC):
 
     def __sklearn_clone__(self) -> Self:
         twin = type(self)(**self._settings())
-        if output := getattr(self, "_sklearn_output_config", None):
-            vars(twin)["_sklearn_output_config"] = dict(output)
+        for name in vars(self).keys() & {"_sklearn_output_config", "_requests"}:
+            vars(twin)[name] = deepcopy(vars(self)[name])
         return twin
 
     def get_metadata_routing(self) -> Any:
-        """Asks for `groups`, `time` and `sample_weight`, wherever a method takes them."""
+        """Asks for `groups`, `time` and `sample_weight`, unless a request says otherwise."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         for method in filter(partial(hasattr, self), ("fit", "score")):
-            for name in list(inspect.signature(getattr(self, method)).parameters)[2:]:
-                getattr(request, method).add_request(param=name, alias=True)
+            for name, alias in self._requested(method).items():
+                getattr(request, method).add_request(param=name, alias=alias)
         return request
+
+    def set_fit_request(self, **requests: Request) -> Self:
+        """Say which of its metadata scikit-learn should route to `fit`.
+
+        Parameters
+        ----------
+        **requests : bool, str or None
+            For each argument after X and y: True to get it, as by default; False not to; None to
+            make passing it an error; or another name under which it will be passed.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        RuntimeError
+            If scikit-learn's metadata routing is off.
+        """
+        return self._request("fit", requests)
+
+    def _requested(self, method: str) -> dict[str, Request]:
+        names = list(inspect.signature(getattr(self, method)).parameters)[2:]
+        changed: dict[str, Request] = getattr(self, "_requests", {}).get(method, {})
+        return {name: changed.get(name, True) for name in names}
+
+    def _request(self, method: str, requests: dict[str, Request]) -> Self:
+        from sklearn import get_config
+        from sklearn.utils.metadata_routing import UNCHANGED
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                f"set_{method}_request is only available when metadata routing is enabled; call "
+                "sklearn.set_config(enable_metadata_routing=True)"
+            )
+        known, check = self._requested(method), getattr(self.get_metadata_routing(), method)
+        if unknown := sorted(requests.keys() - known.keys()):
+            raise TypeError(f"Unexpected args: {method} takes {list(known)}, and not {unknown}")
+        for name, alias in requests.items():
+            if alias != UNCHANGED:
+                check.add_request(param=name, alias=alias)  # It refuses a wrong alias.
+                known[name] = alias
+        self._requests: dict[str, Any] = getattr(self, "_requests", {}) | {method: known}
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | dict.fromkeys(self._BORROWED)
@@ -146,7 +191,23 @@ def _scored_rows(X: Any, y: Any, rows: int, sample_weight: Any) -> tuple[Array, 
     return known, weights / weights.sum()
 
 
-class Regressor(Estimator):
+class _Scored(Estimator):
+    def set_score_request(self, **requests: Request) -> Self:
+        """Say whether scikit-learn should route `sample_weight` to `score`.
+
+        Parameters
+        ----------
+        **requests : bool, str or None
+            As for `set_fit_request`.
+
+        Returns
+        -------
+        self
+        """
+        return self._request("score", requests)
+
+
+class Regressor(_Scored):
     @abstractmethod
     def predict(self, X: Any) -> Array: ...
 
@@ -168,7 +229,7 @@ class Regressor(Estimator):
         return tags
 
 
-class Classifier(Estimator):
+class Classifier(_Scored):
     classes_: Array
 
     @abstractmethod

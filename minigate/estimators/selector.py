@@ -9,15 +9,16 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.stats.sparse import is_sparse
-from minigate.table import Job, count_to_keep, numbered_names, read_job, take_columns
-from minigate.table.outputs import as_array, as_frame
+from minigate.table import Job, count_to_keep, numbered_names, read_job, take_columns, with_columns
+from minigate.table.frames import has_names
+from minigate.table.outputs import as_array, as_frame, widened
 
 from .base import Estimator, clone
 
 _RANKED = (
     "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "set_aside_",
     "rows_without_target_", "dependence_", "_names", "_constraints", "_given",
-    "_sklearn_output_config",
+    "_sklearn_output_config", "_requests",
 )  # fmt: skip
 
 
@@ -124,6 +125,23 @@ class Selector(Estimator):
         if (library := self._output_library()) == "default":
             return part if is_sparse(part) else as_array(part).reshape(X.shape[0], len(kept))
         return as_frame(part, library, list(self.get_feature_names_out()))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Put the kept columns back in their places, with zeros for the others.
+
+        Parameters
+        ----------
+        X : table of shape (rows, k_)
+            As `transform` gives it.
+
+        Returns
+        -------
+        array or sparse matrix of shape (rows, n_features_in_)
+            It is sparse if X is.
+        """
+        is_named = hasattr(self, "feature_names_in_") and has_names(X)
+        names = list(self.get_feature_names_out()) if is_named else None
+        return widened(with_columns(X, self.k_, names, type(self).__name__), self.support_)
 
     def _output_library(self) -> str:
         sklearn = sys.modules.get("sklearn")

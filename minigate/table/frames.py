@@ -29,6 +29,11 @@ def column_labels(X: Any) -> list[Any]:
     return list(X.column_names if is_arrow(X) else X.columns)
 
 
+def has_names(X: Any) -> bool:
+    """A frame that was made from a matrix has only numbers for labels."""
+    return any(isinstance(label, str) for label in column_labels(X))
+
+
 def take_columns(X: Any, columns: Array | int) -> Any:
     if is_arrow(X):
         return X.column(columns) if isinstance(columns, int) else X.select(columns.tolist())

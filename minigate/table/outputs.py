@@ -68,6 +68,18 @@ def as_frame(part: Any, library: str, names: list[str]) -> Any:
     return part
 
 
+def widened(part: Any, support: Array) -> Any:
+    """These columns where `support` is true, and zeros elsewhere."""
+    if is_sparse(part):
+        part, ends = part.tocsc(), np.append(0, support.cumsum())
+        shape = part.shape[0], len(support)
+        return type(part)((part.data, part.indices, part.indptr[ends]), shape=shape, copy=True)
+    cells = as_array(part)
+    whole = np.zeros((len(cells), len(support)), cells.dtype)
+    whole[:, support] = cells
+    return whole
+
+
 def _typeable(column: Array) -> Any:
     """From a list, a frame works out the type of a column of objects."""
     if column.dtype.kind != "O":

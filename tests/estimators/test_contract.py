@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils import estimator_checks
+from sklearn.utils.metadata_routing import UNCHANGED
 
 import minigate as mg
 
@@ -89,6 +92,70 @@ def test_routed_weights_reach_the_gates(table):
         pipeline = make_pipeline(mg.GateSelector(k=1, random_state=0), "passthrough")
         pipeline.fit(table.X, y, sample_weight=1.0 * is_heavy)
     assert list(pipeline[0].best_first()) == [2]
+
+
+@pytest.fixture
+def routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+@pytest.mark.usefixtures("routing")
+def test_a_request_renames_declines_or_forbids_weights(table):
+    def is_weighted(alias, **given):
+        selector = mg.GateSelector(k=1, **QUICK).set_fit_request(sample_weight=alias)
+        last = LinearRegression().set_fit_request(sample_weight=True)
+        return make_pipeline(selector, last).fit(table.X, table.two, **given)[0].weighted_
+
+    weights = np.linspace(1, 2, 200)
+    assert is_weighted("mine", mine=weights)
+    assert not is_weighted("mine", sample_weight=weights)
+    assert not is_weighted(False, sample_weight=weights)
+    with pytest.raises(UnsetMetadataPassedError):
+        is_weighted(None, sample_weight=weights)
+
+
+@pytest.mark.usefixtures("routing")
+def test_requests_survive_cloning_pickling_and_saving(table, tmp_path):
+    model = mg.GateRegressor(k=1, **QUICK).set_fit_request(groups="site", time=False)
+    model.set_score_request(sample_weight=None).set_fit_request(time=UNCHANGED)
+    mg.save(model.fit(table.X, table.two), tmp_path / "model")
+    twins = sklearn.clone(model), pickle.loads(pickle.dumps(model)), mg.load(tmp_path / "model")
+    model.set_fit_request(groups=True)
+    for routes in (twin.get_metadata_routing() for twin in twins):
+        assert routes.fit.requests == {"sample_weight": True, "groups": "site", "time": False}
+        assert routes.score.requests == {"sample_weight": None}
+
+
+def test_a_wrong_request_is_refused_as_in_scikit_learn():
+    with pytest.raises(RuntimeError, match="enable_metadata_routing"):
+        mg.FilterSelector().set_fit_request(groups=True)
+    with sklearn.config_context(enable_metadata_routing=True):
+        with pytest.raises(TypeError, match="sample_weight"):
+            mg.FilterSelector().set_fit_request(sample_weight=True)
+        with pytest.raises(ValueError, match="valid identifier"):
+            mg.FilterSelector().set_fit_request(groups="no name")
+
+
+@pytest.mark.parametrize("k", [0, 2])
+def test_the_inverse_has_zeros_for_dropped_columns(table, k):
+    X = table.X.astype(np.float32)
+    selector = mg.FilterSelector(k=k).fit(X, X[:, 1] + X[:, 4])
+    expected = X * np.isin(np.arange(6), [1, 4][:k])
+    assert_array_equal(selector.inverse_transform(selector.transform(X)), expected, strict=True)
+    sparse = selector.inverse_transform(selector.transform(csr_array(X)))
+    assert_array_equal(sparse.toarray(), expected, strict=True)
+    with pytest.raises(ValueError, match=f"has 6 features, but FilterSelector is expecting {k}"):
+        selector.inverse_transform(X)
+
+
+def test_a_pipeline_of_frames_can_be_inverted(table):
+    X = pd.DataFrame(table.X, columns=list("abcdef"))
+    pipeline = make_pipeline(StandardScaler(), mg.FilterSelector(k=2))
+    kept = pipeline.set_output(transform="pandas").fit_transform(X, table.two)
+    assert_allclose(pipeline.inverse_transform(kept), X.assign(**X.mean()["c":]))
+    with pytest.raises(ValueError, match="column 0 is 'b', but in fit it was 'a'"):
+        pipeline.inverse_transform(kept[["b", "a"]])
 
 
 def test_not_fitted_is_ours_and_scikit_learns():

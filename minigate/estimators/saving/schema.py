@@ -37,6 +37,7 @@ _ESTIMATOR = {
     "n_features": "n_features_in_",
     "feature_names": "feature_names_in_",
     "column_names": "_names",
+    "requests": "_requests",
 }
 _SELECTOR = _ESTIMATOR | {
     "ranking": "ranking_",

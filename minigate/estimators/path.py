@@ -156,5 +156,6 @@ def _score_fold(
         )
         return float(judge.score(np.arange(len(each)))[0])
 
-    scores = {size: score(size) for size in {*sizes, fitted.k_}}
+    # The largest goes first, since it is the one that may be refused.
+    scores = {size: score(size) for size in sorted({*sizes, fitted.k_}, reverse=True)}
     return fitted.k_, [scores[size] for size in (*sizes, fitted.k_)]

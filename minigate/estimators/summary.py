@@ -1,7 +1,7 @@
 """The evidence for a selection, under the columns' names."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from minigate.selection import Evidence, Role
 from minigate.stats.columns import TINY, Standardiser, effective_rows, indicators
 from minigate.stats.filters import correlations, pearson, several_inputs
 from minigate.stats.leakage import leaks
+from minigate.stats.mixed import ROWS_FOR_FLAGS
 from minigate.table import Job, Table, Target
 from minigate.table.text import format_table, listed
 
@@ -157,6 +158,10 @@ def leakage_notes(names: Sequence[str]) -> list[str]:
 def _plain_correlations(table: Table, target: Target, weights: Array | None) -> Array:
     """On the rows with no gap. For survival, with having the event sooner than expected."""
     table = table.dense() if len(table.gappy) else table
+    if len(table) > ROWS_FOR_FLAGS and (table.kinds > 0).any():
+        rows = np.random.default_rng(0).choice(len(table), ROWS_FOR_FLAGS, replace=False)
+        table, target = table.rows(rows), replace(target, values=target.values[rows])
+        weights = None if weights is None else weights[rows]
     X, y, classes = table.values, target.values, 0
     if not X.shape[1]:
         return np.zeros(0)

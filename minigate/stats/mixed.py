@@ -17,6 +17,8 @@ from .sparse import is_sparse, with_values
 NUMBER, DATE = 0, -1
 _MOST_LEVELS, _FEW_LEVELS = 100, 10
 _ROWS_PER_LEVEL = 5
+MAX_FLAG_CELLS = 250_000_000  # 2 GB, of which a cross-validated fit holds several copies.
+ROWS_FOR_FLAGS = MAX_FLAG_CELLS // _MOST_LEVELS  # With no more, one column is never refused.
 
 
 def commonest_first(codes: Array) -> Array:
@@ -55,7 +57,14 @@ class Expansion:
     def __call__(self, X: Array) -> Array:
         if not (self.levels or self.means):
             return X
-        starts, inputs = self.blocks.starts, X.repeat(self.blocks.sizes, axis=1).astype(float)
+        if len(X) * (added := int(self.blocks.sizes.sum()) - len(self.blocks)) > MAX_FLAG_CELLS:
+            raise ValueError(
+                f"this method makes a flag of each level of a category, which would add {added:,} "
+                f"columns to {len(X):,} rows, and the limit is {MAX_FLAG_CELLS:,} cells; narrow X "
+                "first with GateSelector, or FilterSelector(statistic='mutual_info')"
+            )
+        starts = self.blocks.starts
+        inputs = X.repeat(self.blocks.sizes, axis=1).astype(float, copy=False)
         for column, levels in self.levels.items():
             flags = inputs[:, starts[column] :][:, : self.blocks.sizes[column]]
             flags[:, -1] = np.isin(X[:, column], self.pooled[column])

@@ -57,8 +57,13 @@ def on_cores(count: int, shared: object, cleanup: ExitStack) -> Pool:
     # joblib has only one pool, so a user's model that wants processes meanwhile gets threads.
     cleanup.enter_context(joblib.parallel_config("threading"))
     call = partial(joblib.delayed(_call), shared, warnings.filters)
-    # As bytes, an item is not memory-mapped, so its task may write to it.
-    return lambda task, items: pool(call(task, at, dumps(item)) for at, item in items.items())
+
+    def run(task: Task, items: dict[int, Any]) -> Any:
+        pool.batch_size = "auto" if len(items) > 16 * count else 1  # A few would end unevenly.
+        # As bytes, an item is not memory-mapped, so its task may write to it.
+        return pool(call(task, at, dumps(item)) for at, item in items.items())
+
+    return run
 
 
 def _call(shared: object, filters: Any, task: Task, at: int, item: bytes) -> tuple[int, Any]:

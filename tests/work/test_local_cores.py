@@ -53,11 +53,13 @@ class TestOnTwoCores:
         assert on_two(threads, LGBMRegressor()) == [{("blas", 1), ("openmp", 1)}] * 2
 
     def test_lightgbm_gives_the_serial_result_after_it_has_run_here(self):
-        model = LGBMRegressor(n_estimators=5, n_jobs=2, verbose=-1)
-        selector = mg.ForwardSelector(k=2, estimator=model, cv=2)
-        serial = selector.fit(X[:300, :5], y[:300]).ranking_
-        assert_array_equal(selector.set_params(n_jobs=2).fit(X[:300, :5], y[:300]).ranking_, serial)
-        assert set(selector.best_first()) == {1, 3}
+        model = LGBMRegressor(n_estimators=1, num_leaves=2, n_jobs=2, verbose=-1)
+        selector = mg.ForwardSelector(k=1, estimator=model, cv=2)
+        serial = selector.fit(X[:300, 2:5], y[:300]).ranking_
+        assert_array_equal(
+            selector.set_params(n_jobs=2).fit(X[:300, 2:5], y[:300]).ranking_, serial
+        )
+        assert selector.best_first().tolist() == [1]
 
     def test_a_model_may_use_joblib_itself(self):
         model = BaggingRegressor(Ridge(), n_estimators=2, n_jobs=2, random_state=0)

@@ -2,15 +2,18 @@
 
 import os
 import shlex
+import signal
+import subprocess
 import sys
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from importlib.util import find_spec
 
 from .arguments import parser
 
-_EXTRA = ("pandas", "charset_normalizer", "pyarrow", "python_calamine", "xlsxwriter")
+_EXTRA = ("charset_normalizer", "pyarrow", "python_calamine", "xlsxwriter")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,24 +24,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     if not all(map(find_spec, _EXTRA)):
         # pip keeps the minigate that is already there.
-        install = f'{shlex.quote(sys.executable)} -m pip install "minigate[cli]"'
+        quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        install = f'{quote([sys.executable])} -m pip install "minigate[cli]"'
         note(f"The command needs the extra 'cli'. Install it with: {install}")
         return 1
+    # As an exception, the signal lets a half-written file be removed.
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}.")
             import_module(f".{options.command}", __name__).run(options)
         sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except (ValueError, OSError) as error:
-        note(f"minigate: error: {error}")
-        return 1
-    except MemoryError:
-        note("minigate: error: there is not enough memory for this table; try a part of its rows")
-        return 1
+        return 0
     except KeyboardInterrupt:
         return 130
-    return 0
+    except SystemExit:
+        note("minigate: stopped by SIGTERM")
+        return 128 + signal.SIGTERM
+    except MemoryError:
+        fault = "there is not enough memory for this table; try a part of its rows"
+    except BrokenExecutor:
+        fault = "a worker process was killed, perhaps for lack of memory; try fewer --jobs"
+    except (ValueError, OSError) as error:
+        # A reader such as `head` has had enough.
+        fault = "" if isinstance(error, BrokenPipeError) else str(error)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if fault:
+        note(f"minigate: error: {fault}")
+    return 1

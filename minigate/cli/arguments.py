@@ -1,8 +1,12 @@
 """The commands and their options. Each command is the function `run` of the module of its name."""
 
-from argparse import ArgumentParser
+import codecs
+import re
+import unicodedata
+from argparse import ArgumentParser, ArgumentTypeError
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 # Name: the class, and its settings.
 METHODS: dict[str, tuple[str, dict[str, str]]] = {
@@ -23,6 +27,23 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "lasso": ("LassoSelector", {}),
     "trees": ("TreeSelector", {}),
 }
+
+
+def tidy(name: str) -> str:
+    """As someone would type it."""
+    name = unicodedata.normalize("NFC", name).strip()
+    return name if name.isprintable() else re.sub(r"\s*[\r\n\xa0]\s*", " ", name)
+
+
+def encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return codecs.lookup(name).name.replace("-", "_")
+
+
+_NAME: dict[str, Any] = {"type": tidy, "metavar": "NAME"}
 
 
 def parser() -> ArgumentParser:
@@ -51,15 +72,16 @@ def parser() -> ArgumentParser:
 
 
 def _reading(command: ArgumentParser) -> ArgumentParser:
+    command.set_defaults(output=None)
     add = command.add_argument
-    add("file", metavar="FILE", help="CSV, TSV, gzip, xlsx or Parquet; - is standard input")
-    add("--target", required=True, metavar="NAME", help="the column to explain")
+    add("file", metavar="FILE", help="text such as CSV or ARFF, gzip, Excel or Parquet; - is stdin")
+    add("--target", required=True, **_NAME, help="the column to explain")
     add("--json", action="store_true", help="print one JSON object")
     add = command.add_argument_group(
         "how rows depend on each other (default: tell from the table)"
     ).add_argument
-    add("--groups", metavar="NAME", help="the column with each row's subject, customer or site")
-    add("--time", metavar="NAME", help="the column with each row's date, or its place in time")
+    add("--groups", **_NAME, help="the column with each row's subject, customer or site")
+    add("--time", **_NAME, help="the column with each row's date, or its place in time")
     add("--independent", action="store_true", help="no groups, or with --groups no order in time")
     add = command.add_argument_group("how the file is read").add_argument
     for name, value, about in (
@@ -68,11 +90,15 @@ def _reading(command: ArgumentParser) -> ArgumentParser:
         ("--missing", "CODE", "values that stand for a missing one, such as -200"),
         ("--not-missing", "WORD", "words that are labels here, such as NA for North America"),
     ):
-        add(name, nargs="+", action="extend", default=[], metavar=value, help=about)
+        add(name, nargs="+", action="extend", default=[], type=tidy, metavar=value, help=about)
     add("--decimal", choices=("point", "comma"), help="default: tell from the numbers")
     add("--dates", choices=("day-first", "month-first"), help="default: tell from the dates")
-    add("--encoding", metavar="NAME", help="default: UTF-8, UTF-16 or Windows-1252")
-    add("--sheet", metavar="NAME", help="default: the first that has the target")
+    add("--encoding", type=encoding, metavar="NAME", help="default: UTF-8, UTF-16 or Windows-1252")
+    add("--sheet", metavar="NAME", help="default: the first visible one with the target's values")
+    add("--no-header", action="store_true", help="the first line is data; columns are 1, 2, 3")
+    add("--transpose", action="store_true", help="variables are in rows, and samples in columns")
+    add("--join", metavar="FILE", help="add this file's columns, matching rows by identifier")
+    add("--join-on", nargs="+", **_NAME, help="the identifier, or its name in each file")
     return command
 
 
@@ -81,7 +107,7 @@ def _selecting(command: ArgumentParser) -> ArgumentParser:
     add("-k", type=count_or_share, metavar="N", help="a count or share; default: the method's own")
     tasks = "auto", "classification", "regression", "survival"
     add("--task", choices=tasks, default="auto", help="default: tell from the target")
-    add("--event", metavar="NAME", help="for survival: 1 or 0 for an event at the target's time")
+    add("--event", **_NAME, help="for survival: 1 or 0 for an event at the target's time")
     add("--effort", type=float, help="for gates: more is slower and more thorough; default: 1")
     add("--jobs", type=int, default=1, metavar="N", help="processes to use; -1 is all cores")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")

@@ -48,12 +48,9 @@ def run(options: Namespace) -> None:
         show_json(result | {"evidence": evidence, "giveaways": leaks, "notes": cleaned.notes})
     else:
         show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected))
-    if options.output:
-        write_columns(
-            cleaned,
-            [*selected, options.target, options.event, options.groups, options.time],
-            options.output,
-        )
+    if cleaned.record:
+        names = {*selected, options.target, options.event, options.groups, options.time}
+        write_columns(cleaned.record, names, cleaned.marks, options.output)
     if options.report:
         from minigate.report.page import page
 

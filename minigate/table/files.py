@@ -16,6 +16,10 @@ def require_writable(path: str | os.PathLike[str]) -> Path:
         raise ValueError(f"cannot write {path}: it is a folder or a device")
     if not real.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    # Replacing a file needs no leave from the file itself, and so would ignore its protection.
+    for kind, place in ("file", real), ("folder", real.parent):
+        if place.exists() and not (os.access(place, os.W_OK) and place.stat().st_mode & 0o222):
+            raise ValueError(f"cannot write {path}: the {kind} is read-only")
     return real
 
 
@@ -32,5 +36,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(real)
+    except OSError as error:  # Such as a full disk. The draft's name would mean nothing.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,12 @@
+import io
+
 import numpy as np
 import pytest
+from xlsxwriter import Workbook
 
 from minigate import cli
+from minigate.cli.arguments import parser
+from minigate.cli.cleaning import load
 
 
 @pytest.fixture
@@ -27,3 +32,29 @@ def select(command, tmp_path):
 def text(table):
     rows = (",".join(f"{cell:.4f}" for cell in row) for row in np.c_[table.two, table.X])
     return "\n".join(["y,a,größe,c,d,e,f", *rows]) + "\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content, *options, target="y"):
+        (path := tmp_path / "table").write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
+        return load(parser().parse_args(["select", str(path), "--target", target, *options]))
+
+    return run
+
+
+@pytest.fixture
+def workbook():
+    def write(*sheets, hidden=(), corner=(0, 0), then=lambda book, sheet: None):
+        with Workbook(buffer := io.BytesIO(), {"default_date_format": "yyyy-mm-dd"}) as book:
+            for at, rows in enumerate(sheets):
+                sheet = book.add_worksheet()
+                for row, cells in enumerate(rows):
+                    sheet.write_row(corner[0] + row, corner[1], cells)
+                sheet.hide() if at in hidden else sheet.activate()
+            then(book, sheet)
+        return buffer.getvalue()
+
+    return write

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,8 +10,9 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from minigate import cli
+from minigate import StabilitySelector, cli
 from minigate.cli.arguments import METHODS
+from minigate.work import Workers
 
 QUICK = "--json", "--method", "forward"  # For tests of reading.
 RESULT = {"selected": ["größe", "a"], "task": "regression", "rows": 200, "columns": 6}
@@ -143,8 +145,6 @@ def test_ignore(select, text):
     [
         (lambda text: text.replace(",c,", ",a,"), "2 columns are named 'a'"),
         (lambda text: text.replace("y,", "Y,"), "did you mean 'Y'"),
-        (lambda text: text + "0,0,0,12 kg,0,0,0\n", "'c' is mostly numbers.*'12 kg' in line 202"),
-        (lambda text: text + '0,0,0,"1,23",0,0,0\n', "'1,23' in line 202"),
         (lambda text: text + "0,0,inf,0,0,0,0\n", "infinite value in column 'größe', line 202"),
         (lambda text: text + "0,0,0,0,0,0,0,0\n", "line 202"),
         (lambda text: text.replace("\n", "\n0,", 1), "line 2 has more cells"),
@@ -152,7 +152,7 @@ def test_ignore(select, text):
         (lambda text: "", "no header"),
         (lambda text: "PK\3\4\0\0", "not a whole Excel file"),
         (lambda text: text + "0,0,1\0002,0,0,0,0\n", "NUL"),
-        (lambda text: text + '0,0,"1,0,0,0,0\n', "EOF inside string"),
+        (lambda text: text + '0,0,"1,0,0,0,0\n', "opens a cell on line 202, which never ends"),
         (lambda text: "\n".join(row[: row.find(",")] for row in text.split("\n")), "two or more"),
         (lambda text: "y,a,b\n1,2,3\n1,4,5\n", "constant"),
     ],
@@ -180,6 +180,29 @@ def test_without_the_extra_it_prints_the_line_that_installs_it(command, monkeypa
     code, out, err = command("demo")
     assert (code, out, len(err.splitlines())) == (1, "", 1)
     assert 'pip install "minigate[cli]"' in err
+
+
+def test_on_windows_that_line_has_no_single_quotes(command, monkeypatch):
+    monkeypatch.setattr(cli, "find_spec", lambda name: None)
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(sys, "executable", r"C:\Python\python.exe")
+    assert r': C:\Python\python.exe -m pip install "minigate[cli]"' in command("demo")[2]
+
+
+def test_a_killed_worker_is_one_line(select, text, monkeypatch):
+    def fit(*_, **__):
+        with Workers(2).sharing(None) as runner:
+            runner.map("", lambda *_: os._exit(1), range(2))
+
+    monkeypatch.setattr(Workers, "processes", lambda self: self.n_jobs or 1)
+    monkeypatch.setattr(StabilitySelector, "fit", fit)
+    code, out, err = select(text, "--method", "stability", "--jobs", 2)
+    assert (code, out, len(err.splitlines()), "worker process was killed" in err) == (
+        1,
+        "",
+        1,
+        True,
+    )
 
 
 def test_demo(command):

@@ -4,31 +4,21 @@ import gzip
 import io
 import subprocess
 import sys
-import zipfile
-from datetime import date
+from datetime import date, time, timedelta
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from xlsxwriter import Workbook
 
-from minigate.cli import files
-from minigate.cli.arguments import parser
-from minigate.cli.cleaning import load
+from minigate.cli.reading import record
 
 NAN = np.nan
 EPOCH = date(1970, 1, 1)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(content, *options, target="y"):
-        (path := tmp_path / "table").write_bytes(
-            content if isinstance(content, bytes) else content.encode()
-        )
-        return load(parser().parse_args(["select", str(path), "--target", target, *options]))
-
-    return run
 
 
 def lines(separator=",", **columns):
@@ -67,6 +57,30 @@ def days(*parts):
             ",",
             [],
             [days(2005, 1, 3), days(2005, 4, 1)],
+        ),
+        (["12.3K", "950", "1.2M", "-4k"], ",", [], [12_300, 950, 1.2e6, -4000]),
+        (["$1.5B", "$20m"], ",", [], [1.5e9, 2e7]),
+        (["273.5 K", "300 K"], ",", [], [273.5, 300]),
+        (["12 m", "0"], ",", [], [12, 0]),
+        ([" $1,200.00 ", " $-   ", " $ -   ", " $(3.00)"], ",", [], [1200, 0, 0, -3]),
+        (["1.200,00 €", "-   €"], ";", [], [1200, 0]),
+        ([" 1,200.00 ", " -   ", "-"], ",", [], [1200, 0, NAN]),
+        (["1 year", *(f"{n} Years" for n in range(2, 12)), "12+ years"], ",", [], range(1, 13)),
+        (["1.125", "2", "3.375"], ";", [], [1.125, 2, 3.375]),
+        (["25:30:00", "100:00:00", "2:15:00"], ",", [], [25.5, 100, 2.25]),
+        (["1 day, 2:00:00", "0 days 06:00:00", "3:00:00"], ",", [], [26, 6, 3]),
+        (["2018-07", "2019-01"], ",", [], [days(2018, 7, 1), days(2019, 1, 1)]),
+        (["2020Q2", "Q3 2020", "2020-Q4"], ",", [], [days(2020, m, 1) for m in (4, 7, 10)]),
+        (["2018M07", "05JAN2019"], ",", [], [days(2018, 7, 1), days(2019, 1, 5)]),
+        (["2020-01-01T06:00:00+09:00", "2020-01-02T00:00Z"], ",", [], [18262.25, 18263]),
+        (["13/03/2004", "2004-03-14"], ",", [], [days(2004, 3, 13), days(2004, 3, 14)]),
+        *(
+            ([form.format(m) for m in months], ",", [], [days(2014, m, day) for m in months])
+            for form, day, months in (
+                ("{:02}/01/14", 1, range(1, 13)),
+                ("01/{:02}/14", 1, range(1, 8)),
+                ("{}/5/2014", 5, range(1, 13)),
+            )
         ),
         (["18.00.00", "06.30.00"], ";", [], [18, 6.5]),
         (["12:15 AM", "1:30 pm"], ",", [], [0.25, 13.5]),
@@ -108,6 +122,7 @@ def test_what_is_ambiguous_is_said(read):
         (["1", "1-", "2", "2-"], ("1", "1-", "2", "2-")),
         (["two", "four", "two", "four"], ("four", "two")),
         (["I", "II", "III", "II"], ("I", "II", "III")),
+        (["12A", "12B", "3C", "12A"], ("12A", "12B", "3C")),
         (["1st", "2nd", "3rd", "1st"], ("1st", "2nd", "3rd")),
         (["Adult, 1 Egg", "Adult, 2 Eggs"] * 2, ("Adult, 1 Egg", "Adult, 2 Eggs")),
     ],
@@ -183,6 +198,16 @@ def test_repeated_rows_are_counted(read, table):
         "Exported,2024-01-01,by,Ann\ny,a\N{NO-BREAK SPACE}(mm/s),b\n0,1,5\n1,2,7\n0,3,8\n",
         'y,a (mm/s),b\n"1",0,1,5\n"2",1,2,7\n"3",0,3,8\n',
         "y,a (mm/s),b\n0,1,5\n1,2,7\n0,3,8\nTotal so far,9,9\n",
+        "\ry,a (mm/s),b\r0,1,5\r1,2,7\r0,3,8\r",
+        "y,a (mm/s),b\n0,1,5,\n1,2,7,\n0,3,8,\n",
+        'y, "a (mm/s)", b\n0, "1", 5\n1, "2", 7\n0, "3", 8\n',
+        '"y" "a (mm/s)" "b"\n"S1" 0 1 5\n"S7" 1 2 7\n"S3" 0 3 8\n',
+        "y\ta (mm/s)\tb\nMazda RX4\t0\t1\t5\nFiat\t1\t2\t7\nVolvo\t0\t3\t8\n",
+        'About y\n\n   y  "a (mm/s)"     b\n   0   1.0\t5 \n   1   2.0   7.00\n   0  3     8\n',
+        '# y "a (mm/s)" b\n0 1e0 5\n1 2e0 7\n0 3e0 8\n',
+        "| y | a (mm/s) | b |\n|---|---|---|\n| 0 | 1 | 5 |\n| 1 | 2 | 7 |\n| 0 | 3 | 8 |\n",
+        "% About\n@RELATION r\n@attribute y numeric\n@attribute 'a (mm/s)' real\n"
+        "@ATTRIBUTE\tb\tINTEGER\n\n@data\n0,1,5\n% More, to come\n1, 2, 7\n0,3,8\n",
         "sep=|\ny|a (mm/s)|b\n0|1|5\n\n1|2|7\n0|3|8\n",
     ],
 )
@@ -203,6 +228,86 @@ def test_what_would_be_misread_is_refused(read):
         read(lines(a=["$5", "€5"]))
 
 
+def test_one_odd_cell_does_not_multiply_another_column_by_1000(read):
+    with pytest.raises(ValueError, match="--decimal"):
+        read(lines(a=["1.125", "200", "3.375"], b=["12,5", "1", "2"]))
+    cleaned = read(lines(a=["1.125", "2", "3.375"], b=["12,5", "1", "2"]))
+    assert cleaned.X.values[:, :2].tolist() == [[1.125, 12.5], [2, 1], [3.375, 2]]
+    cleaned = read(lines(";", a=["1.125", "2", "3.375"], b=["12,5", "1", "2"]))
+    assert "read as a thousands separator" in cleaned.notes[0]
+
+
+@pytest.mark.parametrize("typo", ["1.99.", "l2", "1,23", "12 kg", "see above", "(3"])
+@pytest.mark.parametrize("levels", [2, 200])
+def test_a_typo_is_a_missing_cell_with_a_note(read, typo, levels):
+    values = np.arange(200.0) % levels + 0.5
+    cleaned = read(lines(a=[*values[:50], typo, *values[51:]]))
+    values[50] = NAN
+    assert_array_equal(cleaned.X.values[:, 0], values)
+    assert f"1 of 200 cells are no number: {typo!r}, first in line 52" in cleaned.notes[0]
+
+
+def test_a_typo_in_the_target_or_among_dates_costs_one_cell(read, table):
+    cleaned = read(lines(a=table.e, y=[*table.two[:-1], "1..2"]))
+    assert (len(cleaned.y), "'1..2', first in line 201" in cleaned.notes[0]) == (199, True)
+    cleaned = read(lines(a=[*pd.date_range("2020-01-01", periods=59).date, "2020-02-31"]))
+    assert (np.isnan(cleaned.X.values).sum(), "'2020-02-31'" in cleaned.notes[0]) == (1, True)
+
+
+def test_a_column_that_is_mostly_numbers_is_never_lost_in_silence(read, table):
+    cells = np.where(np.arange(200) % 3, table.e.astype(str), "refused")
+    cleaned = read(lines(a=cells))
+    assert np.isnan(cleaned.X.values[:, 0]).sum() == 67
+    assert "67 of 200 cells are no number: 'refused'" in cleaned.notes[0]
+    cleaned = read(
+        lines(
+            a=np.where(np.arange(200) % 20 < 9, table.e.astype(str), [f"x{i}" for i in range(200)])
+        )
+    )
+    assert ("a" in cleaned.set_aside, "110 of 200 cells" in cleaned.notes[0]) == (True, True)
+    chromosomes = lines(a=[*range(1, 23), "X", "Y"] * 5)
+    assert len(read(chromosomes, "--not-missing", "X").X.readings[0].labels) == 24
+
+
+def test_two_units_are_named_with_their_counts(read, table):
+    def mileage(others):
+        return lines(
+            a=[f"{abs(v):.3f} {'km/kg' if at < others else 'kmpl'}" for at, v in enumerate(table.e)]
+        )
+
+    with pytest.raises(ValueError, match=r"170 cells in 'kmpl' and 30 cells in 'km/kg'.*--ignore"):
+        read(mileage(30))
+    cleaned = read(mileage(2))
+    assert "198 cells in 'kmpl' and 2 cells in 'km/kg'" in cleaned.notes[0]
+    assert np.isnan(cleaned.X.values[:, 0]).sum() == 2
+
+
+@pytest.mark.parametrize("gaps", [np.arange(60) % 5 < 2, np.arange(60) > 35])
+@pytest.mark.parametrize("classes", [["0", "1"], ["no", "yes"]])
+def test_a_row_with_only_its_target_is_data(read, gaps, classes):
+    rows = [f"{'' if gap else at / 7},{classes[int(gap)]}" for at, gap in enumerate(gaps)]
+    rows[0] = f"0.5,{classes[1]}"
+    cleaned = read("\n".join(["a,y", *rows, "Source: our survey"]))
+    assert_array_equal(np.isnan(cleaned.X.values[1:, 0]), gaps[1:])
+
+
+@pytest.mark.parametrize(("died", "lives"), [("1:DECEASED", "0:LIVING"), ("Dead", "Alive")])
+def test_events_as_clinical_exports_spell_them(read, died, lives):
+    text = lines(a=[2, 4, 3], y=[5.5, 6, 7], status=[died, lives, died])
+    assert read(text, "--event", "status").y.tolist() == [[5.5, 1], [6, 0], [7, 1]]
+
+
+@pytest.mark.parametrize("name", ["utf-8-sig", "UTF8", "utf-16-le", "utf-32", "latin-1"])
+def test_any_name_of_an_encoding(read, name):
+    assert read(lines(größe=[1, 2]).encode(name), "--encoding", name).X.names[0] == "größe"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_one_accent_far_down_tells_the_encoding(read, encoding):
+    text = "y,a\n" + "0,x\n1,x\n" * 80_000 + "1,±é\n"
+    assert read(text.encode(encoding)).X.readings[0].labels == ("x", "±é")
+
+
 def test_na_can_be_a_class(read):
     text = lines(a=range(9), y=["NA", "EU", "APAC"] * 3)
     assert "--not-missing NA" in read(text).notes[1]
@@ -211,6 +316,105 @@ def test_na_can_be_a_class(read):
 
 def test_another_code_page_can_be_named(read):
     assert read(lines(цена=[1, 2]).encode("cp1251"), "--encoding", "cp1251").X.names[0] == "цена"
+
+
+def test_arff_has_categories_quotes_and_gaps(read):
+    cleaned = read(
+        "@relation r\n@attribute a{1,2}\n@attribute b string\n@attribute y numeric\n@data\n"
+        "1,'it\\'s, so',0.5\n?,x,1\n2,x,2\n"
+    )
+    assert [each.labels for each in cleaned.X.readings.values()] == [
+        ("", "1", "2"),
+        ("it's, so", "x"),
+    ]
+
+
+def test_spaces_never_shift_a_cell_into_another_column(read):
+    assert_array_equal(read("a b y\n1  0\n2 7 1\n 8 0\n").X.values, [[1, NAN], [2, 7], [NAN, 8]])
+    with pytest.raises(ValueError, match="line 12 has 2 cells where others have 3"):
+        read(" a   b   y\n" + " 1   2   0\n" * 10 + " 1       1\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("1,5.1,3.5\n0,4.9,3.0\n1,4.7,3.2\n", "1"),
+        ("5.1;3.5;red\n4.9;3.0;blue\n4.7;3.2;red\n", "3"),
+        ("  5.1  3.5 1\n 14.9  3.0 0\n  4.7  3.2 1\n", "3"),
+        ("p,x,s\ne,x,y\np,b,s\n", "1"),
+    ],
+)
+def test_no_header(read, text, target):
+    with pytest.raises(ValueError, match="--no-header"):
+        read(text, target=target)
+    cleaned = read(text, "--no-header", target=target)
+    assert (len(cleaned.y), {*cleaned.X.names, target}) == (3, {"1", "2", "3"})
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,2021", "450.5,400,y"])
+def test_numbers_can_be_names(read, header):
+    assert len(read(f"{header}\n5,6,1\n7,3,0\n2,2,1\n", target=header.split(",")[2]).y) == 3
+
+
+def test_typed_cells_are_never_parsed_again(read, workbook):
+    rows = [["a", "b", "c", "y"], [1.125, "12,5", 1.125, 0], [2, 3, "2,5", 1], [3.375, 1.5, 200, 0]]
+    assert read(workbook(rows)).X.values.tolist() == [
+        [1.125, 12.5, 1.125],
+        [2, 3, 2.5],
+        [3.375, 1.5, 200],
+    ]
+
+
+def test_a_worksheet_may_mix_dates_with_text_and_times_with_durations(read, workbook):
+    def durations(book, sheet):
+        sheet.write(1, 1, 0.25, book.add_format({"num_format": "h:mm"}))
+        sheet.write(2, 1, 1.5, book.add_format({"num_format": "[h]:mm"}))
+
+    rows = [["a", "b", "y"], [date(2020, 1, 5), 0, 0], ["13/01/2020", 0, 1]]
+    values = read(workbook(rows, then=durations)).X.values
+    assert values.tolist() == [[days(2020, 1, 5), 6], [days(2020, 1, 13), 36]]
+
+
+DATA = [["a", "b", "y"], *([row / 4, row % 7, row % 2] for row in range(60))]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        [["name", "meaning"], ["y", "the class"], *([f"c{at}", "a size"] for at in range(200))],
+        [["a", "a size"], ["b", "a count"], ["y", "the class"]],
+        [["a", "b", "y"], ["a size", "a count", "the class"]],
+        DATA[:30],
+    ],
+)
+def test_the_visible_sheet_with_the_data_is_read(read, workbook, first):
+    content = workbook(first, DATA, hidden=[0] * (len(first) == 30))
+    assert len(read(content).y) == 60
+    assert len(read(workbook(DATA[:30], DATA, hidden=[0]), "--sheet", "Sheet1").y) == 29
+
+
+def test_a_formatted_blank_far_out_is_no_cell(read, workbook):
+    def blank(book, sheet):
+        sheet.write_blank("CW1048576", None, book.add_format({"bold": True}))
+
+    assert len(read(workbook(DATA, then=blank)).y) == 60
+
+
+def test_every_type_of_parquet(read):
+    columns = {
+        "clock": [time(6, 30), None, time(18)],
+        "lasted": [timedelta(hours=36), timedelta(0), None],
+        "price": [Decimal("1.125"), Decimal("2"), None],
+        "local": pa.array([0, 3600, None], pa.timestamp("s", "Asia/Tokyo")),
+        "view": pa.array(["NA", "EU", "NA"], pa.string_view()),
+        "tags": [[1], [], None],
+        "y": [0, 1, 0],
+    }
+    pq.write_table(pa.table(columns), buffer := io.BytesIO())
+    cleaned = read(buffer.getvalue())
+    expected = [[6.5, NAN, 18], [1.5, 0, NAN], [1.125, 2, NAN], [9 / 24, 10 / 24, NAN], [1, 0, 1]]
+    assert_allclose(cleaned.X.values.T, expected)
+    assert cleaned.set_aside == {"tags": "lists or objects"}
 
 
 def as_workbook(frame):
@@ -246,19 +450,21 @@ def test_standard_input(command, text, monkeypatch):
 
 
 def test_the_limit_holds_for_what_a_gzip_file_unpacks_to(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(record, "MAX_BYTES", 100_000)
     with pytest.raises(ValueError, match="limit of 100,000 bytes"):
         read(gzip.compress(b"y,a\n" + b"1,2\n" * 30_000))
 
 
 def far_cell(path):
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>')
+    with Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "y")
+        sheet.write("XFD1048576", 1)
 
 
 def sparse_file(path):
     with path.open("wb") as file:
-        file.truncate(files.MAX_BYTES + 1)
+        file.truncate(record.MAX_BYTES + 1)
 
 
 def ragged(path):

@@ -6,6 +6,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.table import Table
+from minigate.table.text import listed
 
 # Not "number" or "bid": a Reynolds number or a price may be whole, and differ in every row.
 _IDENTIFIER = re.compile(
@@ -48,8 +49,8 @@ def _why_no_measurement(name: str, cells: Array) -> str:
     return "an identifier" if is_named or (is_long and share == 1 and not is_time) else ""
 
 
-def likely_codes(table: Table) -> dict[str, list[str]]:
-    """Round values that repeat, far beyond all others; and the columns that have each."""
+def code_notes(table: Table) -> list[str]:
+    """On round values that repeat, far beyond all others."""
     found: dict[str, list[str]] = {}
     for side, extreme in (-1, np.fmin), (1, np.fmax):
         ends = extreme.reduce(table.values)
@@ -64,4 +65,8 @@ def likely_codes(table: Table) -> dict[str, list[str]]:
             stands_out = rest[0] >= 0 and side < 0 and (end < -1 or len(rest) > 20)
             if stands_out or (abs(end) > 1 and gap > np.ptp(rest) / 2):
                 found.setdefault(f"{end:.0f}", []).append(table.names[column])
-    return found
+    return [
+        f"{code} looks like a code for a missing value, in {listed(names, 5)}. "
+        f"It was read as a number; if it is a code, add --missing {code}"
+        for code, names in found.items()
+    ]

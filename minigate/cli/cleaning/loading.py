@@ -1,0 +1,171 @@
+"""The steps from a record to what the commands fit, in their order."""
+
+from argparse import Namespace
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.estimators.summary import set_aside_notes
+from minigate.table import Table, read_job
+from minigate.table.text import listed, no_such_column
+
+from ..reading import Column, Record, Source, about, read_record
+from ..terminal import note
+from .columns import Interpreter
+from .rows import ends_in_totals, rows_of_data
+from .suspects import code_notes, identifiers
+from .target import (
+    is_absent,
+    survival_hint,
+    task_and_guess,
+    task_given,
+    time_and_event,
+    values_of,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    X: Table
+    y: Array  # For survival, the time and the event.
+    task: str
+    set_aside: dict[str, str]
+    notes: list[str]
+    groups: Array | None  # If the user named them.
+    record: Record | None  # For --output: all rows of data, with a target or without.
+    marks: dict[Source, str]  # The decimal mark of each file.
+
+    def facts(self) -> dict[str, Any]:
+        rows, columns = self.X.shape
+        return {"task": self.task, "rows": rows, "columns": columns, "set_aside": self.set_aside}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """The rows that have a target, with every column but it and the ignored ones."""
+
+    table: Table
+    y: Array
+    given: dict[str, Any]  # The groups and the times.
+    key: str
+    notes: list[str]
+    record: Record | None
+    marks: dict[Source, str]
+
+
+def load(options: Namespace) -> Cleaned:
+    """The notes go to standard error."""
+    task, parsed = task_given(options), parse(options)
+    with about(options.file):
+        cleaned = _with_candidates(parsed, task, options)
+    for line in set_aside_notes(cleaned.set_aside):
+        note(f"{line} --keep overrides that.")
+    for line in cleaned.notes:
+        note(line)
+    return cleaned
+
+
+def parse(options: Namespace) -> Parsed:
+    record = read_record(options)
+    with about(options.file):
+        targets, others = _named_columns(record, options)
+        data = rows_of_data(record, targets[0])
+        interpret = Interpreter(data, options)
+        used = _with_a_target(data, targets, interpret)
+        needed = {options.target, options.event, options.groups, options.time}
+        needed = {*record.by_name} if options.output else needed
+        table, notes = interpret.table(used, others + targets, needed)
+        if ends_in_totals(table.values):
+            notes.append(f"Left out {used.place(-1)}, which holds the sums of those above.")
+            data, used = data.only(data.rows != used.rows[-1]), used.only(slice(-1))
+            table = table.rows(np.arange(len(used.rows)))
+        values = [values_of(interpret(used, column)) for column in targets]
+        y = time_and_event(used, targets, *values) if targets[1:] else values[0]
+        given = {name: _describing(used, name, interpret) for name in ("groups", "time")}
+    notes = [*dict.fromkeys([*used.notes, *notes, *code_notes(table)])]
+    if any(not c.name and any(used.texts(c).unique().to_pylist()) for c in record.columns):
+        notes.append("Left out the columns that have no name.")
+    table = table.only(np.arange(len(others)))
+    kept = data if options.output else None
+    return Parsed(table, y, given, record.key, notes, kept, interpret.marks)
+
+
+def _named_columns(record: Record, options: Namespace) -> tuple[list[Column], list[Column]]:
+    if options.target not in record.by_name:
+        fault = no_such_column(options.target, [*record.by_name])
+        hints = ["if it is in another file, add --join FILE"] * (not options.join)
+        hints += ["if variables are in rows, add --transpose"] * (not options.transpose)
+        hints += ["if the file has no header, add --no-header"] * options.target.isdecimal()
+        raise ValueError("; ".join([fault, *hints * (not fault.endswith("?")), *record.notes[:1]]))
+    targets = [record.named(name, "--event") for name in (options.target, options.event) if name]
+    names = {each.name for each in targets}
+    for option in "keep", "ignore", "groups", "time":
+        given = getattr(options, option)
+        for name in given if isinstance(given, list) else filter(None, [given]):
+            record.named(name, f"--{option}")
+            if name in names or (option == "keep" and name in options.ignore):
+                raise ValueError(f"--{option} names {name!r}, which is the target or is ignored")
+    names |= {"", *options.ignore} - {options.groups, options.time}
+    return targets, [column for column in record.columns if column.name not in names]
+
+
+def _with_a_target(record: Record, targets: list[Column], interpret: Interpreter) -> Record:
+    for column in targets:
+        if len(record.rows) and (absent := is_absent(meaning := interpret(record, column))).any():
+            notes = [*meaning.notes]
+            notes.append(f"Rows left out for having no {column.name!r}: {absent.sum()}.")
+            is_code = any(each.isupper() and len(each) < 6 for each in meaning.reading.labels)
+            if is_code and "NA" in record.only(absent).texts(column).unique().to_pylist():
+                notes.append("If NA is one of its classes, add --not-missing NA.")
+            record = record.only(~absent, *notes)
+    if len(record.rows) < 2:
+        raise ValueError(f"fewer than 2 rows have both {targets[0].name!r} and another value")
+    return record
+
+
+def _describing(record: Record, option: str, interpret: Interpreter) -> Array | bool | None:
+    """The values of `--groups` or `--time`."""
+    if not (name := getattr(interpret.options, option)):
+        return False if interpret.options.independent else None
+    meaning = interpret(record, column := record.by_name[name], as_labels=option == "groups")
+    if len(gaps := np.flatnonzero(is_absent(meaning))):
+        raise ValueError(
+            f"{option} is missing in {len(gaps)} of the rows, first in "
+            f"{record.place(gaps[0], column)}; fill it in, or leave those rows out"
+        )
+    is_words = option == "time" and meaning.reading.kind not in ("number", "date")
+    return np.array(record.texts(column).to_pylist(), object) if is_words else meaning.values
+
+
+def _with_candidates(parsed: Parsed, task: str, options: Namespace) -> Cleaned:
+    table, (task, guess) = parsed.table, task_and_guess(parsed.y, task, options)
+    keys = {parsed.key: "an identifier"} if parsed.key in table.names else {}
+    set_aside = keys | table.set_aside | identifiers(table)
+    set_aside = {name: why for name, why in set_aside.items() if name not in options.keep}
+    unused = {*set_aside, *options.ignore, *{options.groups} - {*options.keep}}
+    candidates = np.flatnonzero([name not in unused for name in table.names])
+    if not len(candidates):
+        others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
+        raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
+    # An identifier or a row number may show how rows depend, though it is no candidate.
+    job = read_job(table, parsed.y, task, **parsed.given)
+    X = replace(job.table, structure=job.structure).only(candidates)
+    notes = parsed.notes + _on_gaps(X) + guess
+    if job.structure.note:
+        notes.append(job.structure.note)
+        notes += ["If that is wrong, give --groups, --time or --independent."] * (not job.as_given)
+    notes += survival_hint(options.target, X.names) if task != "survival" else []
+    groups = job.groups if isinstance(job.groups, np.ndarray) else None
+    return Cleaned(X, parsed.y, task, set_aside, notes, groups, parsed.record, parsed.marks)
+
+
+def _on_gaps(X: Table) -> list[str]:
+    gaps = {X.names[at]: int(np.isnan(X.values[:, at]).sum()) for at in X.gappy}
+    for at, reading in X.readings.items():
+        if reading.labels[:1] == ("",):
+            gaps[X.names[at]] = int(np.sum(X.values[:, at] == 0))
+    most_first = listed(sorted(gaps, key=gaps.__getitem__, reverse=True), 5)
+    notes = [f"Missing cells: {sum(gaps.values())}, in {most_first}. Their rows are used."]
+    return notes if any(gaps.values()) else []

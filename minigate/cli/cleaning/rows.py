@@ -1,0 +1,100 @@
+"""Rows of a record that are not rows of its table: blanks, remarks, units, headers and totals."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from minigate.autograd import Array
+from minigate.table.cells import MISSING
+
+from ..arguments import tidy
+from ..reading import Column, Record, flags
+
+_TOTAL = re.compile(
+    r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
+)
+_RULE = re.compile(r"[\s:+|=_-]*")
+_STARTS_AS_NUMBER = r"^[-+(]?[$€£]? ?[.,]?\d[^ ]*( [^ ]{1,5})?$"
+_LAST_LINES, _FIRST_LINES, _COLUMNS_SEEN = 5, 30, 50
+_COLUMNS_SUMMED, _ROWS_SEEN = 12, 1000
+
+
+def rows_of_data(record: Record, target: Column) -> Record:
+    record = _without_remarks(record)
+    seen = [*record.columns[:_COLUMNS_SEEN], *record.columns[_COLUMNS_SEEN:][-1:]]
+    count, notes = len(record.rows), []
+    is_data = np.ones(count, bool)
+    is_suspect = flags(pc.equal(record.texts(target), target.heading.strip()))
+    is_suspect = is_suspect | (np.arange(count) < 2) | (np.arange(count) >= count - _LAST_LINES)
+    suspects = np.flatnonzero(is_suspect)
+    for at, cells in zip(suspects, _rows(record.only(suspects), seen), strict=True):
+        named = [(tidy(t), c.name) for t, c in zip(cells, seen, strict=True) if t and c.name]
+        is_header = all(cell == name for cell, name in named) and len(named) > 1
+        is_rule = _RULE.fullmatch(line := "".join(cells)) and len(line) > 2 * len(named) > 0
+        is_data[at] = not (is_header or is_rule)
+
+    rows = np.flatnonzero(is_data)
+    if len(rows) > 2 and _are_units(_rows(record.only(rows[:_FIRST_LINES]), seen)):
+        is_data[rows[0]] = False
+        notes.append(f"Left out {record.place(rows[0])}, which holds words above numbers.")
+    last = rows[-_LAST_LINES:][::-1]
+    for at, cells in zip(last, _rows(record.only(last[::-1]), seen)[::-1], strict=True):
+        labels = [
+            cell
+            for cell, column in zip(cells, seen, strict=True)
+            if _TOTAL.fullmatch(cell) and flags(pc.equal(record.texts(column), cell)).sum() == 1
+        ]
+        if not labels:
+            break
+        is_data[at] = False
+        notes.append(f"Left out {record.place(at)}, which is labelled {labels[0]!r}.")
+    return record.only(is_data, *notes)
+
+
+def _rows(record: Record, columns: list[Column]) -> list[tuple[str, ...]]:
+    return [*zip(*(record.texts(column).to_pylist() for column in columns), strict=True)]
+
+
+def _without_remarks(record: Record) -> Record:
+    """A cell alone in its row is a remark, unless it is like the others of its column."""
+    filled, holder = np.zeros((2, len(record.rows)), np.intp)
+    open_rows = record
+    for at, column in enumerate(record.columns):
+        if len(open_rows.rows) and open_rows.cells(column).null_count < len(open_rows.rows):
+            rows = np.flatnonzero(filled < 2)[flags(pc.not_equal(open_rows.texts(column), ""))]
+            filled[rows], holder[rows] = filled[rows] + 1, at
+            open_rows = record.only(filled < 2)
+    is_data, is_lone = filled > 1, filled == 1
+    for at in np.unique(holder[is_lone]).tolist():
+        cells, rows = record.texts(record.columns[at]), np.flatnonzero(is_lone & (holder == at))
+        is_usual = flags(pc.is_in(cells.take(rows), cells.filter(filled > 1).unique()))
+        is_usual = is_usual | flags(pc.match_substring_regex(cells.take(rows), _STARTS_AS_NUMBER))
+        # One such number below the table is a total.
+        is_data[rows] = is_usual & (is_usual.sum() > 1 or filled[rows[is_usual].sum() :].max() > 1)
+    left = np.flatnonzero(is_lone & ~is_data)
+    notes = [
+        f"Rows left out for having one cell only: {len(left)}, first {record.place(row)}."
+        for row in left[:1]
+    ]
+    return record.only(is_data, *notes)
+
+
+def _are_units(top: list[tuple[str, ...]]) -> bool:
+    """Whether the first row has no number, and has words above most columns of numbers."""
+    is_number = np.array([[bool(re.match(r"[-+(]?[.,]?\d", c)) for c in row] for row in top])
+    is_word = np.array([cell.lower() not in MISSING for cell in top[0]])
+    numeric = is_number[1:].mean(axis=0) > 0.7
+    return bool(
+        not is_number[0, numeric].any() and is_word[numeric].sum() > max(numeric.sum() / 2, 1)
+    )
+
+
+def ends_in_totals(numbers: Array) -> bool:
+    """Whether at least two numbers in the last row, and half of them, are their column's sum."""
+    above, last = numbers[:-1], numbers[-1]
+    telling = np.flatnonzero(np.nan_to_num(last))[:_COLUMNS_SUMMED]
+    telling = telling[(np.abs(above[:_ROWS_SEEN, telling]) > 0).sum(axis=0) > 2]
+    sums = [np.nansum(above[:, column]) for column in telling]
+    matches = np.isclose(sums, last[telling], rtol=1e-3, atol=0).sum()
+    return bool(matches >= max(2, len(telling) / 2))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-lazy from pyarrow import compute, types  # type: ignore[import-untyped]
+lazy from pyarrow import compute, types
 
 from minigate.autograd import Array
 

@@ -63,10 +63,26 @@ def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
         for reading, read in (Reading(), _number), (Reading("date"), _date):
             if (values := _parsed(texts, codes, counts, read, reading.kind)) is not None:
                 return reading, values
+    reading, values = learn_labels(texts, codes, insist)
+    if reading.reason and not is_code:
+        some = [texts[code] for code in codes[:: 1 + len(codes) // 1000]]
+        numbers, is_stray = _each(some, _number)
+        if 0 < is_stray.sum() < np.sum(~np.isnan(numbers)):
+            reason = f"numbers mixed with words such as {some[is_stray.argmax()]!r}"
+            reading = Reading("set aside", reason=reason)
+    return reading, values
+
+
+def learn_labels(texts: list[str], codes: Array, insist: bool) -> tuple[Reading, Array]:
+    """As `learn_column`, for cells that are known to be labels. `codes` index `texts`."""
+    counts = np.bincount(codes, minlength=len(texts))
     labels = tuple(sorted({text for text, count in zip(texts, counts, strict=True) if count}))
     reading = Reading("category", labels)
     values = _coded(texts, codes, labels)
-    if not insist and (reason := _why_not_a_category(labels, values.astype(np.intp))):
+    tally = np.bincount(
+        _coded(texts, np.flatnonzero(counts), labels).astype(int), counts[counts > 0]
+    )
+    if not insist and (reason := _why_not_a_category(labels, tally)):
         values = np.where(values >= (labels[0] == ""), values, np.nan)
         return Reading("set aside", reason=reason), values * (reason != "free text")
     return reading, values
@@ -156,6 +172,7 @@ def _number(text: str) -> float:
 
 
 def _date(text: str) -> float:
+    text += "-01" * (len(text) == 7 and text[4] == "-" and text[5:].isdigit())  # A month.
     return (datetime.fromisoformat(text).replace(tzinfo=None) - _EPOCH) / _DAY
 
 
@@ -196,13 +213,13 @@ def _coded(texts: list[str], codes: Array, labels: tuple[str, ...]) -> Array:
     return np.asarray(np.array([places.get(text, math.nan) for text in texts], float)[codes])
 
 
-def _why_not_a_category(labels: tuple[str, ...], codes: Array) -> str:
-    counts = np.bincount(codes)[int(labels[0] == "") :]
+def _why_not_a_category(labels: tuple[str, ...], tally: Array) -> str:
+    counts = tally[int(labels[0] == "") :]
     filled, once = [label for label in labels if label], np.count_nonzero(counts == 1)
     some = filled[:: 1 + len(filled) // 200]
     is_wordy = sum(len(label.split()) for label in some) > _WORDS_IN_A_REMARK * len(some)
     if is_wordy and once >= max(3, len(filled) / 4):
         return "free text"
-    if len(filled) > max(_FEW_LEVELS, counts.sum() / 2) or once == len(codes) > 4:
+    if len(filled) > max(_FEW_LEVELS, counts.sum() / 2) or once == tally.sum() > 4:
         return "an identifier or free text"
     return ""

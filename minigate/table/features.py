@@ -118,6 +118,28 @@ class Table:
         return names
 
 
+class Learned:
+    """What the columns of a table hold, as they are read in any order."""
+
+    def __init__(self) -> None:
+        self.readings: dict[int, Reading] = {}
+        self.identifiers: dict[int, Array] = {}
+
+    def add(self, column: int, reading: Reading, values: Array) -> Array:
+        """Returns the values that the table stores."""
+        if reading != _NUMBER:
+            self.readings[column] = reading
+        if reading.kind != "set aside":
+            return values
+        if 0 < np.nanmax(values, initial=0) < 0.99 * len(values):
+            self.identifiers[column] = values
+        return np.zeros(len(values))
+
+    def table(self, values: Array, labels: Sequence[Any], gappy: Array) -> Table:
+        readings = dict(sorted(self.readings.items()))
+        return Table(values, labels, readings, gappy, dict(sorted(self.identifiers.items())))
+
+
 def column_names(X: Any) -> list[str] | None:
     """A data frame's labels, as text."""
     names = [str(label) for label in column_labels(X)]
@@ -186,21 +208,14 @@ def read_table(X: Any, insist: Collection[int] = (), find_gaps: bool = True) -> 
     if is_sparse(X):
         return _sparse_table(X)
     column_names(X)  # Refuses a repeated name before any work is done.
-    readings, identifiers = {}, {}
+    learned = Learned()
 
     def learn(cells: Any, column: int) -> Array:
-        reading, values = learn_column(cells, column in insist)
-        if reading != _NUMBER:
-            readings[column] = reading
-        if reading.kind != "set aside":
-            return values
-        if 0 < np.nanmax(values, initial=0) < 0.99 * rows:
-            identifiers[column] = values
-        return np.zeros(rows)
+        return learned.add(column, *learn_column(cells, column in insist))
 
     values = _matrix(X, None, learn, ())
-    gappy = _gappy(X, values, None) if find_gaps or readings else _NO_COLUMNS
-    return Table(safe_to_share(values), column_labels(X), readings, gappy, identifiers)
+    gappy = _gappy(X, values, None) if find_gaps or learned.readings else _NO_COLUMNS
+    return learned.table(safe_to_share(values), column_labels(X), gappy)
 
 
 def _sparse_table(X: Any) -> Table:

@@ -106,7 +106,7 @@ def test_a_code_far_down_keeps_its_column_as_text(copy, tmp_path, output):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_line_ends_stay(copy, tmp_path, newline):
-    content = newline.join(["a,y", '"p\rq",1', '"r\r\ns",2', ",4", ""]).encode()
+    content = newline.join(["a,y", '"p\rq",1', '"r\r\ns",2', ",2", ""]).encode()
     (tmp_path / "in.csv").write_bytes(content)
     copy("in.csv", "out.csv", ["a"])
     assert (tmp_path / "out.csv").read_bytes() == content

@@ -72,7 +72,7 @@ def test_a_level_is_the_same_as_an_integer_or_a_float():
         (
             "ticket",
             [f"{'PC ' * (row % 3 == 0)}{row}" for row in range(60)],
-            "an identifier or free text",
+            "numbers mixed with words such as 'PC 0'",
         ),
     ],
 )
@@ -89,3 +89,8 @@ def test_a_padded_code_may_come_back_as_a_number():
     readings = read_table(pd.DataFrame({"a": ["01", "10"]})).readings
     assert_array_equal(read_again(np.array([[10], [1]]), readings, np.arange(1)), [[1], [0]])
     assert read(pd.period_range("1970-01", periods=2, freq="M"))[1].tolist() == [0, 31]
+
+
+def test_months_are_dates():
+    table = read_table(pd.DataFrame({"month": ["1970-02", "1971-01", None]}))
+    assert (table.readings[0].kind, table.values[:2, 0].tolist()) == ("date", [31, 365])

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,13 +16,13 @@ import pyarrow.compute as pc
 
 from minigate.autograd import Array
 from minigate.table import Table
-from minigate.table.cells import MISSING, Reading, learn_column
+from minigate.table.cells import MISSING, Reading, learn_column, learn_labels
+from minigate.table.features import Learned
 from minigate.table.text import listed
 
 from ..reading import Cells, Column, Record, Source, as_text, flags, is_text, parts
 from .dates import MOMENT, TIME, dates, times
 from .numbers import FEW_CELLS, FEW_LEVELS, Ambiguous, Spelled, decimal_mark, is_number, numbers
-from .shim import Learned, learn_labels
 
 MISSING_AMONG_WORDS = "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"
 _NUMBER, _DATE = Reading(), Reading("date")
@@ -31,6 +32,9 @@ _MARKS = {"point": ".", "comma": ",", None: ""}
 _TO_FLOAT = pc.CastOptions(pa.float64())
 _GLANCE, _VOTING_COLUMNS = 100, 50
 _CELLS_AT_ONCE = 1_500_000
+
+
+type Distinct = tuple[list[str], Array, Array]  # The texts, that of each row, and their counts.
 
 
 class Meaning(NamedTuple):
@@ -63,27 +67,31 @@ class Interpreter:
         self, record: Record, columns: list[Column], needed: set[str]
     ) -> tuple[Table, list[str]]:
         """Only the `needed` columns keep their cells. The others make room for the table."""
-        learned = Learned(np.empty((len(record.rows), len(columns)), order="F"))
+        learned, values = Learned(), np.empty((len(record.rows), len(columns)), order="F")
+        has_gaps = np.zeros(len(columns), bool)
 
         def fill(places: Array) -> list[str]:
             notes: list[str] = []
             for at in places.tolist():
                 meaning = self(record, column := columns[at])
-                learned.add(at, meaning.reading, meaning.values)
+                values[:, at] = learned.add(at, meaning.reading, meaning.values)
+                has_gaps[at] = np.isnan(values[:, at].min())
                 notes += meaning.notes
                 column.stored = column.stored if column.name in needed else None
             pa.default_memory_pool().release_unused()
             return notes
 
-        tasks = np.array_split(np.arange(len(columns)), 1 + learned.values.size // _CELLS_AT_ONCE)
+        tasks = np.array_split(np.arange(len(columns)), 1 + values.size // _CELLS_AT_ONCE)
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             notes = [note for some in threads.map(fill, tasks) for note in some]
-        return learned.table([column.name for column in columns]), notes
+        return learned.table(
+            values, [column.name for column in columns], np.flatnonzero(has_gaps)
+        ), notes
 
     def __call__(self, record: Record, column: Column, as_labels: bool = False) -> Meaning:
         cells = record.cells(column)
         if as_labels or pa.types.is_dictionary(cells.type):
-            return self._labels(as_text(cells), column)
+            return self._labels(_distinct(as_text(cells)), column)
         if is_text(cells):
             mark = self.marks[column.source]
             meaning = _plain(cells, mark) or self._spelled(record, column, cells)
@@ -105,22 +113,22 @@ class Interpreter:
         """Numbers, times or dates, if most cells are; or else labels."""
         stored = [part for part in parts(cells) if not is_text(part)]
         written = next(filter(is_text, parts(cells)), pa.nulls(len(cells), pa.string()))
-        found, codes = _distinct(written)
+        found, codes, counts = distinct = _distinct(written)
+        as_labels = partial(self._labels, _distinct(as_text(cells)) if stored else distinct, column)
         # A spreadsheet pads the dash that it shows for zero.
         texts = ["0" if text == " -   " else text.strip() for text in found]
         texts = [unicodedata.normalize("NFKC", text).replace("−", "-") for text in texts]
-        labels = set(self.options.not_missing)
         texts = ["" if t in self.missing or t.lower() in MISSING else t for t in texts]
-        counts = np.bincount(codes, minlength=len(texts))
-        is_filled = np.array([*map(bool, texts)])[codes]
-        for part in stored:
-            is_filled |= flags(part.is_valid())
-        some = [texts[code] for code in codes[is_filled][:: 1 + is_filled.sum() // _GLANCE]]
-        is_code = "".join(texts).isdigit() and any(t[0] == "0" for t in texts if t[1:])
-        if not is_filled.any() and len({*map(str.strip, found)} - self.missing) < 2:
+        if not (stored or any(texts)) and len({*map(str.strip, found)} - self.missing) < 2:
             return Meaning(_NUMBER, np.full(len(cells), np.nan))
-        if is_code or labels & {*found} or not is_filled.any():
-            return self._labels(as_text(cells), column)
+        is_code = "".join(texts).isdigit() and any(t[0] == "0" for t in texts if t[1:])
+        if is_code or {*self.options.not_missing} & {*found} or not (stored or any(texts)):
+            return as_labels()
+        # Each of these stands for as many written cells.
+        is_written = np.array([*map(bool, texts)])
+        ends = np.cumsum(counts * is_written)
+        places = np.searchsorted(ends, np.linspace(0, ends[-1], _GLANCE + 1)[1:])
+        some = Counter(texts[at] for at in places.tolist())
 
         typed = sum(len(part) - part.null_count for part in stored if _kind(part) == "number")
         mark, order, hint = self.marks[column.source], self.options.dates, list[str]()
@@ -131,7 +139,7 @@ class Interpreter:
         }
         for kind, (fits, read) in readers.items():
             own = [_typed(part, 24).values for part in stored if _kind(part) == kind]
-            if sum(bool(fits(text) if text else own) for text in some) < 0.4 * len(some):
+            if not own and sum(n for text, n in some.items() if fits(text)) < _GLANCE / 3:
                 continue
             try:
                 values, notes = read()
@@ -141,6 +149,7 @@ class Interpreter:
                 where *= fault.at is not None
                 raise ValueError(f"column {column.name!r}{where} {fault}") from None
             values = np.fmin.reduce([values[codes], *own])
+            is_filled = np.any([is_written[codes], *(flags(p.is_valid()) for p in stored)], axis=0)
             strays = np.flatnonzero(is_filled & np.isnan(values))
             said = [f"In {column.name!r}, {note}." for note in notes]
             if len(strays):
@@ -161,31 +170,32 @@ class Interpreter:
                     "They were read as missing; if they are labels, give one in --not-missing."
                 )
             return Meaning(_DATE if kind == "date" else _NUMBER, values, tuple(said))
-        meaning = self._labels(as_text(cells), column)
+        meaning = as_labels()
         return meaning._replace(notes=tuple(hint) if meaning.reading.reason else ())
 
-    def _labels(self, cells: Cells, column: Column) -> Meaning:
+    def _labels(self, distinct: Distinct, column: Column) -> Meaning:
         """Each word in its commonest form. Short codes, such as the genotypes Aa and aa, differ."""
 
         def key(text: str) -> str:
             folded = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
             return folded if len(set(folded)) > 2 or folded == "no" else text
 
-        found, codes = _distinct(cells)
+        found, codes, counts = distinct
         words = () if column.source.kind == "Parquet" else MISSING_AMONG_WORDS  # It has nulls.
         gaps = self.missing | {*words} - {*self.options.not_missing}
         texts = [unicodedata.normalize("NFC", text.strip()) for text in found]
         texts = ["" if text in gaps else text for text in texts]
-        keys, counts = [*map(key, texts)], np.bincount(codes, minlength=len(texts))
+        keys = [*map(key, texts)]
         usual = {keys[at]: texts[at] for at in np.argsort(counts, kind="stable").tolist()}
         insist = column.name in (*self.options.keep, self.options.target, self.options.groups)
         return Meaning(*learn_labels([usual[each] for each in keys], codes, insist))
 
 
-def _distinct(cells: Cells) -> tuple[list[str], Array]:
+def _distinct(cells: Cells) -> Distinct:
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-    return [text or "" for text in coded.dictionary.to_pylist()], np.asarray(coded.indices)
+    codes = np.asarray(coded.indices, np.intp)
+    return [text or "" for text in coded.dictionary.to_pylist()], codes, np.bincount(codes)
 
 
 def _kind(cells: Cells) -> str:
@@ -203,8 +213,7 @@ def _typed(cells: Cells, per_day: int = 1) -> Meaning:
         ticks = cells.cast(pa.time64("ns")).cast(pa.int64())
         return Meaning(_NUMBER, np.asarray(ticks, float) / 3.6e12)
     if pa.types.is_temporal(kind):
-        cells = pc.local_timestamp(cells) if getattr(kind, "tz", None) else cells
-        reading, days = learn_column(np.asarray(cells), insist=True)
+        reading, days = learn_column(cells, insist=True)
         return Meaning(reading, days * (per_day if reading == _NUMBER else 1))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
         return Meaning(_NUMBER, np.asarray(cells.cast(pa.float64(), safe=False)))

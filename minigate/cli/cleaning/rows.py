@@ -9,7 +9,7 @@ from minigate.autograd import Array
 from minigate.table.cells import MISSING
 
 from ..arguments import tidy
-from ..reading import Column, Record, flags
+from ..reading import Column, Record, as_text, flags
 
 _TOTAL = re.compile(
     r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
@@ -25,8 +25,8 @@ def rows_of_data(record: Record, target: Column) -> Record:
     seen = [*record.columns[:_COLUMNS_SEEN], *record.columns[_COLUMNS_SEEN:][-1:]]
     count, notes = len(record.rows), []
     is_data = np.ones(count, bool)
-    is_suspect = flags(pc.equal(record.texts(target), target.heading.strip()))
-    is_suspect = is_suspect | (np.arange(count) < 2) | (np.arange(count) >= count - _LAST_LINES)
+    is_suspect = flags(pc.equal(as_text(record.cells(target)), target.heading)).copy()
+    is_suspect[:2] = is_suspect[-_LAST_LINES:] = True
     suspects = np.flatnonzero(is_suspect)
     for at, cells in zip(suspects, _rows(record.only(suspects), seen), strict=True):
         named = [(tidy(t), c.name) for t, c in zip(cells, seen, strict=True) if t and c.name]
@@ -58,20 +58,23 @@ def _rows(record: Record, columns: list[Column]) -> list[tuple[str, ...]]:
 
 def _without_remarks(record: Record) -> Record:
     """A cell alone in its row is a remark, unless it is like the others of its column."""
-    filled, holder = np.zeros((2, len(record.rows)), np.intp)
-    open_rows = record
+    filled, holder = np.zeros(len(record.rows), np.int8), np.zeros(len(record.rows), np.int32)
+    is_open, open_rows = filled < 2, record
     for at, column in enumerate(record.columns):
-        if len(open_rows.rows) and open_rows.cells(column).null_count < len(open_rows.rows):
-            rows = np.flatnonzero(filled < 2)[flags(pc.not_equal(open_rows.texts(column), ""))]
-            filled[rows], holder[rows] = filled[rows] + 1, at
-            open_rows = record.only(filled < 2)
+        if (cells := open_rows.cells(column)).null_count < len(cells):
+            is_new = is_open.copy()
+            is_new[is_open] = flags(pc.invert(pc.utf8_is_space(as_text(cells))))
+            filled, holder[is_new] = filled + is_new, at
+            open_rows = record.only(is_open := filled < 2)
+        if not len(open_rows.rows):
+            return record
     is_data, is_lone = filled > 1, filled == 1
     for at in np.unique(holder[is_lone]).tolist():
         cells, rows = record.texts(record.columns[at]), np.flatnonzero(is_lone & (holder == at))
-        is_usual = flags(pc.is_in(cells.take(rows), cells.filter(filled > 1).unique()))
-        is_usual = is_usual | flags(pc.match_substring_regex(cells.take(rows), _STARTS_AS_NUMBER))
-        # One such number below the table is a total.
-        is_data[rows] = is_usual & (is_usual.sum() > 1 or filled[rows[is_usual].sum() :].max() > 1)
+        is_known = flags(pc.is_in(cells.take(rows), cells.filter(filled > 1).unique()))
+        is_number = flags(pc.match_substring_regex(cells.take(rows), _STARTS_AS_NUMBER))
+        is_total = is_number.sum() == 1 and filled[rows[is_number.argmax()] :].max() < 2
+        is_data[rows] = is_known | (is_number & (not is_total))
     left = np.flatnonzero(is_lone & ~is_data)
     notes = [
         f"Rows left out for having one cell only: {len(left)}, first {record.place(row)}."

@@ -63,7 +63,13 @@ class Record:
             return column.stored
         if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
             return column.stored.slice(rows[0], len(rows))
-        return column.stored.take(rows)
+        return column.stored.filter(self._is_counted)
+
+    @cached_property
+    def _is_counted(self) -> Cells:
+        mask = np.zeros(len(self.columns[0].source.numbers), bool)
+        mask[self.rows] = True
+        return pa.array(mask)
 
     def texts(self, column: Column) -> Cells:
         """With no spaces around them, and "" for an empty cell."""

@@ -20,7 +20,7 @@ from .header import TOP, Header, Layout, Rows, extent, find_header, headings_of,
 from .record import MAX_BYTES, Cells, Record, Source, flags, require_size
 
 _BLOCK = 1 << 21
-_BLOCK_PER_COLUMN = 2500  # Bytes. Arrow pays for each column of each block.
+_BLOCK_PER_COLUMN = 1700  # Bytes. Arrow pays for each column of each block.
 _UNENDING = 'a row does not end; look for a " that is not closed'
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+(?:(['"])(.*?)(?<!\\)\1|([^\s{]+))\s*(\{)?""")
 
@@ -54,11 +54,14 @@ class _Survey(NamedTuple):
 def read_text(file: BinaryIO, layout: Layout) -> Record:
     csv.field_size_limit(min(MAX_BYTES, 2**31 - 1))
     survey = _survey(file, layout.encoding)
-    stream = io.TextIOWrapper(file, survey.encoding, newline="")
-    first = next((line for line in stream if line.strip()[:1] not in "%"), "")
-    stream.seek(0)
-    if first.lstrip().lower().startswith("@relation"):
-        return _read_arff(stream, survey, layout)
+    with io.TextIOWrapper(file, survey.encoding, newline="") as stream:
+        first = next((line for line in stream if line.strip()[:1] not in "%"), "")
+        stream.seek(0)
+        is_arff = first.lstrip().lower().startswith("@relation")
+        return (_read_arff if is_arff else _read_delimited)(stream, survey, layout)
+
+
+def _read_delimited(stream: io.TextIOWrapper[Any], survey: _Survey, layout: Layout) -> Record:
     top = _first_lines(stream)
     split, rows, header = _likeliest_split(top, layout)
     headings, skip = headings_of(rows, header, layout), header.row + layout.has_header
@@ -68,7 +71,7 @@ def read_text(file: BinaryIO, layout: Layout) -> Record:
     if split.is_padded:
         columns = _read_padded(islice(split.rows(stream), skip, None), split, width, skip, survey)
     else:
-        columns = _read(stream.detach(), split, width, skip, survey)
+        columns = _read(stream.buffer, split, width, skip, survey)
     newline = top[0].removeprefix(top[0].rstrip("\r\n")) or "\n"
     numbers = np.arange(len(columns[0])) + skip + 1
     source = Source("text", numbers, "line", split.separator, survey.encoding, newline)
@@ -215,7 +218,7 @@ def _refuse_swallowed_rows(columns: list[Cells], source: Source) -> None:
                 )
 
 
-def _read_arff(stream: Iterable[str], survey: _Survey, layout: Layout) -> Record:
+def _read_arff(stream: io.TextIOWrapper[Any], survey: _Survey, layout: Layout) -> Record:
     lines = ["\n" if line.lstrip().startswith("%") else line for line in stream]
     skip = next((at for at, line in enumerate(lines, 1) if line.strip().lower() == "@data"), 0)
     attributes = [found for found in map(_ATTRIBUTE.match, lines[:skip]) if found]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +30,10 @@ RUNS = {
     "heart_failure_clinical_records_dataset.csv": ["time", "--event", "DEATH_EVENT"],
 }
 K = 10
-IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parser"
-OURS = "cleaning.load(parser().parse_args(['select', sys.argv[1], '--target', 'x0']))"
+IMPORTS = "import resource, sys, time, pandas; from minigate.cli import cleaning, parser"
+OURS = "cleaning.loading.parse(parser().parse_args(['select', sys.argv[1], '--target', 'x0']))"
 THEIRS = "pandas.read_csv(sys.argv[1])"
+PEAK = "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024"  # As Linux counts it.
 
 
 def coded(X):
@@ -94,11 +96,13 @@ def best_of(repeats, function, *arguments):
     return min(seconds)
 
 
+def usual_threads():
+    return {name: value for name, value in os.environ.items() if "_NUM_THREADS" not in name}
+
+
 def command(*arguments):
-    # With the threads that a user has.
-    usual = {name: value for name, value in os.environ.items() if "_NUM_THREADS" not in name}
     line = [sys.executable, "-m", "minigate", *map(str, arguments)]
-    subprocess.run(line, check=True, capture_output=True, env=usual)
+    subprocess.run(line, check=True, capture_output=True, env=usual_threads())
 
 
 def commands(options):
@@ -110,24 +114,37 @@ def commands(options):
     print_table(["", "seconds"], rows)
 
 
-def reading_time(code, path):
-    """In a fresh process, as a user meets it, and without the imports."""
-    script = f"{IMPORTS}; start = time.perf_counter(); {code}; print(time.perf_counter() - start)"
-    return float(subprocess.check_output([sys.executable, "-c", script, path]))
+def time_and_memory(code, path):
+    """In a fresh process, as a user meets them, and without those of the imports."""
+    script = f"{IMPORTS}; start, before = time.perf_counter(), {PEAK}; {code}"
+    script += f"; print(time.perf_counter() - start, {PEAK} - before)"
+    out = subprocess.check_output([sys.executable, "-c", script, path], env=usual_threads())
+    return [*map(float, out.split())]
+
+
+def write_csv(path, height, numbers, texts):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((height, numbers)).round(5)).add_prefix("x")
+    words = {f"t{at}": rng.choice(["red", "green", "sky blue"], height) for at in range(texts)}
+    frame.assign(**words).to_csv(path, index=False)
 
 
 def reading(_):
-    rng, rows = np.random.default_rng(0), []
-    for height, numbers, texts in (830_000, 25, 5), (1200, 20_000, 0):
-        frame = pd.DataFrame(rng.standard_normal((height, numbers)).round(5)).add_prefix("x")
-        words = {f"t{at}": rng.choice(["red", "green", "sky blue"], height) for at in range(texts)}
-        with tempfile.TemporaryDirectory() as folder:
-            frame.assign(**words).to_csv(path := Path(folder, "big.csv"), index=False)
-            runs = [[reading_time(code, path) for code in (OURS, THEIRS)] for _ in range(5)]
+    rows = []
+    for height, numbers, texts in (83_000, 25, 5), (830_000, 25, 5), (1200, 20_000, 0):
+        # A process inherits the peak of its parent, so this one must stay small.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
+            writer.submit(
+                write_csv, path := Path(folder, "big.csv"), height, numbers, texts
+            ).result()
+            runs = [[time_and_memory(code, path) for code in (OURS, THEIRS)] for _ in range(7)]
             (ours, theirs), size = np.median(runs, axis=0), path.stat().st_size
         shape = f"{height:,} × {numbers + texts:,}, {size / 1e6:.0f} MB"
-        rows.append([shape, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}×"])
-    print_table(["CSV file", "read and cleaned", "`pandas.read_csv` alone", "ratio"], rows)
+        seconds = f"{ours[0]:.2f}", f"{theirs[0]:.2f}", f"{ours[0] / theirs[0]:.2f}×"
+        rows.append([shape, *seconds, f"{ours[1] / size:.1f}×", f"{theirs[1] / size:.1f}×"])
+    print_table(
+        ["CSV file", "seconds", "`pandas.read_csv`", "ratio", "memory", "that of pandas"], rows
+    )
 
 
 if __name__ == "__main__":

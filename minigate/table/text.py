@@ -11,7 +11,7 @@ def spelled_out(text: str) -> str:
 
 def listed(names: Sequence[str], most: int = 10) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
+    return ", ".join(repr(name[:80]) + "…" * (len(name) > 80) for name in names[:most]) + more
 
 
 def no_such_column(name: str, names: Sequence[str]) -> str:

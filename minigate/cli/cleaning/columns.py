@@ -1,14 +1,10 @@
 """What a column's cells mean. Text is interpreted here, once, and typed cells keep their value."""
 
-import re
 import unicodedata
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +12,27 @@ import pyarrow.compute as pc
 
 from minigate.autograd import Array
 from minigate.table import Table
-from minigate.table.cells import MISSING, Reading, learn_column, learn_labels
+from minigate.table.cells import MISSING, learn_labels
 from minigate.table.features import Learned
 from minigate.table.text import listed
 
 from ..reading import Cells, Column, Record, Source, as_text, flags, is_text, parts
 from .dates import MOMENT, TIME, dates, times
 from .numbers import FEW_CELLS, FEW_LEVELS, Ambiguous, Spelled, decimal_mark, is_number, numbers
+from .plain import DATES, NUMBERS, Meaning, kind_of, read_plain, read_typed
 
 MISSING_AMONG_WORDS = "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"
-_NUMBER, _DATE = Reading(), Reading("date")
-_GAPS = pa.array([*{form(gap) for gap in MISSING for form in (str, str.upper, str.title)}])
-_PLAIN = re.compile(r"\s*(?:([-+]?[\d.,]+(?:[eE][-+]?\d+)?)|\d{4}-\d\d-\d\d.*)\s*")
+_FORMS: dict[str, Callable[[str], object]] = {
+    "number": is_number,
+    "time": TIME.fullmatch,
+    "date": MOMENT.fullmatch,
+}
 _MARKS = {"point": ".", "comma": ",", None: ""}
-_TO_FLOAT = pc.CastOptions(pa.float64())
 _GLANCE, _VOTING_COLUMNS = 100, 50
 _CELLS_AT_ONCE = 1_500_000
 
 
 type Distinct = tuple[list[str], Array, Array]  # The texts, that of each row, and their counts.
-
-
-class Meaning(NamedTuple):
-    reading: Reading
-    values: Array
-    notes: tuple[str, ...] = ()
 
 
 def decimal_marks(record: Record, given: str | None) -> dict[Source, str]:
@@ -84,9 +76,8 @@ class Interpreter:
         tasks = np.array_split(np.arange(len(columns)), 1 + values.size // _CELLS_AT_ONCE)
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             notes = [note for some in threads.map(fill, tasks) for note in some]
-        return learned.table(
-            values, [column.name for column in columns], np.flatnonzero(has_gaps)
-        ), notes
+        names = [column.name for column in columns]
+        return learned.table(values, names, np.flatnonzero(has_gaps)), notes
 
     def __call__(self, record: Record, column: Column, as_labels: bool = False) -> Meaning:
         cells = record.cells(column)
@@ -94,10 +85,12 @@ class Interpreter:
             return self._labels(_distinct(as_text(cells)), column)
         if is_text(cells):
             mark = self.marks[column.source]
-            meaning = _plain(cells, mark) or self._spelled(record, column, cells)
+            meaning = read_plain(cells, mark) or self._spelled(record, column, cells)
         else:
-            meaning = self._spelled(record, column, cells) if parts(cells)[1:] else _typed(cells)
-        if meaning.reading == _NUMBER:
+            meaning = (
+                self._spelled(record, column, cells) if parts(cells)[1:] else read_typed(cells)
+            )
+        if meaning.reading == NUMBERS:
             values = meaning.values
             if self.codes:
                 values = np.where(np.isin(values, self.codes), np.nan, values)
@@ -106,72 +99,52 @@ class Interpreter:
                     f"there is an infinite value in column {column.name!r}, "
                     f"{record.place(row, column)}; to leave it out, add --missing={values[row]}"
                 )
-            meaning = Meaning(_NUMBER, values, meaning.notes)
+            meaning = Meaning(NUMBERS, values, meaning.notes)
         return meaning
 
     def _spelled(self, record: Record, column: Column, cells: Cells) -> Meaning:
         """Numbers, times or dates, if most cells are; or else labels."""
-        stored = [part for part in parts(cells) if not is_text(part)]
+        typed = [part for part in parts(cells) if not is_text(part)]
         written = next(filter(is_text, parts(cells)), pa.nulls(len(cells), pa.string()))
         found, codes, counts = distinct = _distinct(written)
-        as_labels = partial(self._labels, _distinct(as_text(cells)) if stored else distinct, column)
-        # A spreadsheet pads the dash that it shows for zero.
-        texts = ["0" if text == " -   " else text.strip() for text in found]
-        texts = [unicodedata.normalize("NFKC", text).replace("−", "-") for text in texts]
-        texts = ["" if t in self.missing or t.lower() in MISSING else t for t in texts]
-        if not (stored or any(texts)) and len({*map(str.strip, found)} - self.missing) < 2:
-            return Meaning(_NUMBER, np.full(len(cells), np.nan))
-        is_code = "".join(texts).isdigit() and any(t[0] == "0" for t in texts if t[1:])
-        if is_code or {*self.options.not_missing} & {*found} or not (stored or any(texts)):
-            return as_labels()
-        # Each of these stands for as many written cells.
-        is_written = np.array([*map(bool, texts)])
-        ends = np.cumsum(counts * is_written)
-        places = np.searchsorted(ends, np.linspace(0, ends[-1], _GLANCE + 1)[1:])
-        some = Counter(texts[at] for at in places.tolist())
-
-        typed = sum(len(part) - part.null_count for part in stored if _kind(part) == "number")
-        mark, order, hint = self.marks[column.source], self.options.dates, list[str]()
-        readers: dict[str, tuple[Callable[[str], object], Callable[[], Spelled]]] = {
-            "number": (is_number, partial(numbers, texts, counts, typed, mark)),
-            "time": (TIME.fullmatch, partial(times, texts)),
-            "date": (MOMENT.fullmatch, partial(dates, texts, order)),
-        }
-        for kind, (fits, read) in readers.items():
-            own = [_typed(part, 24).values for part in stored if _kind(part) == kind]
-            if not own and sum(n for text, n in some.items() if fits(text)) < _GLANCE / 3:
-                continue
+        texts, hints = [*map(self._normalised, found)], list[str]()
+        if not (typed or any(texts)) and len({*map(str.strip, found)} - self.missing) < 2:
+            return Meaning(NUMBERS, np.full(len(cells), np.nan))
+        is_code = "".join(texts).isdigit() and any(text[0] == "0" for text in texts if text[1:])
+        are_labels = is_code or not {*self.options.not_missing}.isdisjoint(texts)
+        for kind in [] if are_labels else _likely_kinds(texts, counts, typed):
+            own = [read_typed(part, 24).values for part in typed if kind_of(part) == kind]
             try:
-                values, notes = read()
+                values, said = self._read_as(kind, texts, counts, own, column)
             except Ambiguous as fault:
                 row = np.argmax(codes == fault.at)
                 where = f", {record.place(row, column)}, {texts[codes[row]]!r}"
                 where *= fault.at is not None
                 raise ValueError(f"column {column.name!r}{where} {fault}") from None
             values = np.fmin.reduce([values[codes], *own])
-            is_filled = np.any([is_written[codes], *(flags(p.is_valid()) for p in stored)], axis=0)
-            strays = np.flatnonzero(is_filled & np.isnan(values))
-            said = [f"In {column.name!r}, {note}." for note in notes]
-            if len(strays):
-                words = record.only(strays).texts(column).value_counts().to_pylist()
-                words.sort(key=lambda each: -each["counts"])
-                named = listed([each["values"] for each in words], 3)
-                cause = f"{len(strays):,} of {is_filled.sum():,} cells are no {kind}: {named}"
-                hint = [*said, f"In {column.name!r}, {cause}."]
-                share = len(strays) / is_filled.sum()
-                if len(np.unique(values)) > FEW_LEVELS + 1:
-                    is_read = share < (0.5 if kind == "number" else 0.2)
-                else:  # Such as 1, 2 and 3+, unless each word is a rare slip.
-                    is_read = share <= FEW_CELLS and words[0]["counts"] == 1
-                if not is_read:
-                    continue
-                said.append(
-                    f"In {column.name!r}, {cause}, first in {record.place(strays[0], column)}. "
-                    "They were read as missing; if they are labels, give one in --not-missing."
-                )
-            return Meaning(_DATE if kind == "date" else _NUMBER, values, tuple(said))
-        meaning = as_labels()
-        return meaning._replace(notes=tuple(hint) if meaning.reading.reason else ())
+            is_written = np.array([*map(bool, texts)])[codes]
+            is_filled = np.any([is_written, *(flags(part.is_valid()) for part in typed)], axis=0)
+            is_read, on_strays = _verdict(record, column, kind, values, is_filled)
+            hints = [f"In {column.name!r}, {each}." for each in said + on_strays]
+            if is_read:
+                return Meaning(DATES if kind == "date" else NUMBERS, values, tuple(hints))
+        meaning = self._labels(_distinct(as_text(cells)) if typed else distinct, column)
+        return meaning._replace(notes=tuple(hints) if meaning.reading.reason else ())
+
+    def _normalised(self, text: str) -> str:
+        """In one spelling, and "" for a missing cell."""
+        if text == " -   ":  # A spreadsheet pads the dash that it shows for zero.
+            return "0"
+        text = unicodedata.normalize("NFKC", text.strip()).replace("−", "-")
+        return "" if text in self.missing or text.lower() in MISSING else text
+
+    def _read_as(
+        self, kind: str, texts: list[str], counts: Array, own: list[Array], column: Column
+    ) -> Spelled:
+        if kind == "number":
+            typed = int(np.isfinite(own).sum())
+            return numbers(texts, counts, typed, self.marks[column.source])
+        return times(texts) if kind == "time" else dates(texts, self.options.dates)
 
     def _labels(self, distinct: Distinct, column: Column) -> Meaning:
         """Each word in its commonest form. Short codes, such as the genotypes Aa and aa, differ."""
@@ -191,59 +164,40 @@ class Interpreter:
         return Meaning(*learn_labels([usual[each] for each in keys], codes, insist))
 
 
+def _likely_kinds(texts: list[str], counts: Array, typed: list[Cells]) -> list[str]:
+    """Those that typed cells have, or that fit a third of a sample of the written ones."""
+    ends = np.cumsum(counts * np.array([*map(bool, texts)]))
+    places = np.searchsorted(ends, np.linspace(0, ends[-1], _GLANCE + 1)[1:])
+    some = Counter(texts[at] for at in places.tolist())
+    return [
+        kind
+        for kind, fits in _FORMS.items()
+        if kind in map(kind_of, typed) or sum(n for t, n in some.items() if fits(t)) > _GLANCE / 3
+    ]
+
+
+def _verdict(
+    record: Record, column: Column, kind: str, values: Array, is_filled: Array
+) -> tuple[bool, list[str]]:
+    """Whether enough cells were read as this kind, and a remark on the others."""
+    if not len(strays := np.flatnonzero(is_filled & np.isnan(values))):
+        return True, []
+    words = Counter(record.only(strays).texts(column).to_pylist()).most_common()
+    share = len(strays) / is_filled.sum()
+    if len(np.unique(values)) > FEW_LEVELS + 1:
+        is_read = share < (0.5 if kind == "number" else 0.2)
+    else:  # Such as 1, 2 and 3+, unless each word is a rare slip.
+        is_read = share <= FEW_CELLS and words[0][1] == 1
+    remark = (
+        f"{len(strays):,} of {is_filled.sum():,} cells are no {kind}: "
+        f"{listed([word for word, _ in words], 3)}, first in {record.place(strays[0], column)}"
+    )
+    fate = ". They were read as missing; if they are labels, give one in --not-missing"
+    return is_read, [remark + fate * bool(is_read)]
+
+
 def _distinct(cells: Cells) -> Distinct:
     coded = pc.dictionary_encode(cells, null_encoding="encode")
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     codes = np.asarray(coded.indices, np.intp)
     return [text or "" for text in coded.dictionary.to_pylist()], codes, np.bincount(codes)
-
-
-def _kind(cells: Cells) -> str:
-    if pa.types.is_time(cells.type) or pa.types.is_duration(cells.type):
-        return "time"
-    return "date" if pa.types.is_temporal(cells.type) else "number"
-
-
-def _typed(cells: Cells, per_day: int = 1) -> Meaning:
-    """`per_day` is the unit of a duration, which beside times of day must be theirs."""
-    kind = cells.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return _typed(cells.cast(kind.storage_type))
-    if pa.types.is_time(kind):
-        ticks = cells.cast(pa.time64("ns")).cast(pa.int64())
-        return Meaning(_NUMBER, np.asarray(ticks, float) / 3.6e12)
-    if pa.types.is_temporal(kind):
-        reading, days = learn_column(cells, insist=True)
-        return Meaning(reading, days * (per_day if reading == _NUMBER else 1))
-    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
-        return Meaning(_NUMBER, np.asarray(cells.cast(pa.float64(), safe=False)))
-    return Meaning(Reading("set aside", reason="lists or objects"), np.zeros(len(cells)))
-
-
-def _plain(cells: Cells, mark: str) -> Meaning | None:
-    """Arrow reads a column at once if all of it is plain numbers, or all ISO 8601."""
-    if mark == ".":
-        with suppress(pa.ArrowInvalid):
-            return _unless_codes(cells, np.asarray(pc.call_function("cast", [cells], _TO_FLOAT)))
-    head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
-    found = [*map(_PLAIN.fullmatch, head)]
-    if not all(found):
-        return None
-    cells = pc.ascii_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(cells, _GAPS), None, cells)
-    with suppress(pa.ArrowInvalid):
-        if any(each and not each[1] for each in found):
-            return _typed(cells.cast(pa.timestamp("us")))
-        has_points = mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()
-        if not has_points and cells.null_count < len(cells):
-            cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
-            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())))
-    return None
-
-
-def _unless_codes(cells: Cells, values: Array) -> Meaning | None:
-    """Such as 020."""
-    are_whole = not any(value % 1 > 0 for value in values[:20].tolist())
-    if are_whole and (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
-        return None
-    return Meaning(_NUMBER, values)

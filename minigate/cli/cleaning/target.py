@@ -10,7 +10,7 @@ from minigate.table import read_target
 from minigate.table.cells import MISSING
 
 from ..reading import Column, Record
-from .columns import Meaning
+from .plain import Meaning
 
 _FEW_CODES = 20
 # As in 1, and in the 1:DECEASED of clinical exports.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minigate.table.cells import MISSING
+from minigate.table.text import listed
 
 from ..arguments import tidy
 from .record import Cells, Column, Record, Source
@@ -102,7 +103,7 @@ def headings_of(rows: Rows, header: Header, layout: Layout) -> list[str]:
         cells = ["", *cells]
     if not layout.is_transposed and is_data([cells, *below]):
         raise ValueError(
-            f"its first row, which begins {', '.join(cells[:3])}, looks like data; "
+            f"its first row, which begins {listed(cells[:3])}, looks like data; "
             "with --no-header the columns are named 1, 2, 3 and so on"
         )
     return cells

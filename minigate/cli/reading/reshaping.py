@@ -25,7 +25,7 @@ def transposed(record: Record, target: str) -> Record:
     samples = [each for each in record.columns if each is not first]
     height, headings = len(record.rows), record.texts(first).to_pylist()
     require_size(len(samples), height)
-    if len({each.stored.type for each in samples}) == 1 and source.kind != "workbook":
+    if height and len({each.stored.type for each in samples}) == 1 and source.kind != "workbook":
         flat = pa.concat_arrays([chunk for each in samples for chunk in each.stored.chunks])
         columns = [flat.take(np.arange(len(samples)) * height + row) for row in range(height)]
     else:

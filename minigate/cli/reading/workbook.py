@@ -13,7 +13,7 @@ from ..arguments import tidy
 from .header import TOP, Layout, are_numbers, find_header, headings_of, record_of
 from .record import MAX_CELLS, Record, Source, require_bytes, require_size, typed
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,9})(\d{1,12})"[^>]*(?<!/)><(?!/)')
 _FEWEST_ROWS = 5
 
 

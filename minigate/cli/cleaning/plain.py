@@ -1,0 +1,76 @@
+"""Columns that Arrow reads at once: typed ones, and text that is all plain numbers or ISO 8601."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from minigate.autograd import Array
+from minigate.table.cells import MISSING, Reading, learn_column
+
+from ..reading import Cells, flags
+
+NUMBERS, DATES = Reading(), Reading("date")
+_GAPS = pa.array([*{form(gap) for gap in MISSING for form in (str, str.upper, str.title)}])
+_PLAIN = re.compile(r"\s*(?:([-+]?[\d.,]+(?:[eE][-+]?\d+)?)|\d{4}-\d\d-\d\d.*)\s*")
+_TO_FLOAT = pc.CastOptions(pa.float64())
+
+
+class Meaning(NamedTuple):
+    reading: Reading
+    values: Array
+    notes: tuple[str, ...] = ()
+
+
+def kind_of(cells: Cells) -> str:
+    if pa.types.is_time(cells.type) or pa.types.is_duration(cells.type):
+        return "time"
+    return "date" if pa.types.is_temporal(cells.type) else "number"
+
+
+def read_typed(cells: Cells, per_day: int = 1) -> Meaning:
+    """`per_day` is the unit of a duration, which beside times of day must be theirs."""
+    kind = cells.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return read_typed(cells.cast(kind.storage_type))
+    if pa.types.is_time(kind):
+        ticks = cells.cast(pa.time64("ns")).cast(pa.int64())
+        return Meaning(NUMBERS, np.asarray(ticks, float) / 3.6e12)
+    if pa.types.is_temporal(kind):
+        reading, days = learn_column(cells, insist=True)
+        return Meaning(reading, days * (per_day if reading == NUMBERS else 1))
+    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
+        return Meaning(NUMBERS, np.asarray(cells.cast(pa.float64(), safe=False)))
+    return Meaning(Reading("set aside", reason="lists or objects"), np.zeros(len(cells)))
+
+
+def read_plain(cells: Cells, mark: str) -> Meaning | None:
+    """Arrow reads a column at once if all of it is plain numbers, or all ISO 8601."""
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):
+            return _unless_codes(cells, np.asarray(pc.call_function("cast", [cells], _TO_FLOAT)))
+    head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
+    found = [*map(_PLAIN.fullmatch, head)]
+    if not all(found):
+        return None
+    cells = pc.ascii_trim_whitespace(cells)
+    cells = pc.if_else(pc.is_in(cells, _GAPS), None, cells)
+    with suppress(pa.ArrowInvalid):
+        if any(each and not each[1] for each in found):
+            return read_typed(cells.cast(pa.timestamp("us")))
+        has_points = mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()
+        if not has_points and cells.null_count < len(cells):
+            cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())))
+    return None
+
+
+def _unless_codes(cells: Cells, values: Array) -> Meaning | None:
+    """Such as 020."""
+    are_whole = not any(value % 1 > 0 for value in values[:20].tolist())
+    if are_whole and (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
+        return None
+    return Meaning(NUMBERS, values)

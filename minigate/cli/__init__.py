@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         fault = "there is not enough memory for this table; try a part of its rows"
     except BrokenExecutor:
         fault = "a worker process was killed, perhaps for lack of memory; try fewer --jobs"
-    except (ValueError, OSError) as error:
+    except (ValueError, OverflowError, OSError) as error:
         # A reader such as `head` has had enough.
         fault = "" if isinstance(error, BrokenPipeError) else str(error)
     finally:

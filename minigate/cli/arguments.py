@@ -92,7 +92,8 @@ def _reading(command: ArgumentParser) -> ArgumentParser:
     ):
         add(name, nargs="+", action="extend", default=[], type=tidy, metavar=value, help=about)
     add("--decimal", choices=("point", "comma"), help="default: tell from the numbers")
-    add("--dates", choices=("day-first", "month-first"), help="default: tell from the dates")
+    orders = "day-first", "month-first", "year-first"
+    add("--dates", choices=orders, help="default: tell from the dates")
     add("--encoding", type=encoding, metavar="NAME", help="default: UTF-8, UTF-16 or Windows-1252")
     add("--sheet", metavar="NAME", help="default: the first visible one with the target's values")
     add("--no-header", action="store_true", help="the first line is data; columns are 1, 2, 3")

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -20,13 +21,15 @@ lazy from xlsxwriter import Workbook
 from minigate.autograd import Array
 from minigate.table.files import replacing, require_writable
 
-from .cleaning.columns import MISSING_AMONG_WORDS
+from .cleaning.columns import MISSING_AMONG_WORDS, decimal_marks
 from .reading import Cells, Column, Record, Source, as_text, flags, parts
 from .terminal import note
 
 _NEGATIVE = r"^[-+]([\d.,]+[eE][-+]?\d+|inf|\d+ days?, [\d:.]+)$"
 _FORMULA = r"(?s)^([=@\t\r].|[-+].*[\pL(=|!])"
-_NUMERAL = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d\d?)?$"  # Not 05016, +49157 or 5.
+_NUMERAL = (
+    r"^-?(0|[1-9]\d*)((\.\d+)?(e\d\d?|[eE][-+]\d\d?)?|\.\d+E\d\d?)$"  # Not 05016, +49 or 1E5.
+)
 _OTHER_FORMATS = ".json", ".xls", ".ods", ".html", ".feather", ".zip", ".npz", ".arff"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_TEXT, _EXCEL_WHOLE = 1_048_575, 16_384, 32_767, 10**15
 _EXCEL_FORMATS = {
@@ -49,7 +52,8 @@ def require_places(options: Namespace) -> None:
                 raise ValueError(f"cannot write {path.name}: it would replace the input")
 
 
-def write_columns(record: Record, names: set[str], marks: dict[Source, str], path: Path) -> None:
+def write_columns(record: Record, names: set[str], decimal: str | None, path: Path) -> None:
+    marks = decimal_marks(record, decimal)
     columns, kind = [each for each in record.columns if each.name in names], path.suffix.lower()
     with replacing(path) as file:
         if kind == ".parquet":
@@ -84,6 +88,8 @@ def _with_numbers(record: Record, column: Column, mark: str) -> tuple[Cells, Cel
     if pc.all(pc.match_substring_regex(texts, r"^-?\d{1,18}$")).as_py():
         return cells, texts.cast(pa.int64())
     numbers = texts.cast(pa.float64())
+    if len(numbers.unique()) < len(texts.unique()):  # Such as the versions 1.1 and 1.10.
+        return cells, None
     unsure = texts.filter(pc.not_equal(texts, as_text(numbers)))
     for exact in map(Decimal, unsure.filter(pc.greater(pc.binary_length(unsure), 15)).to_pylist()):
         if exact != Decimal(f"{float(exact):.{len(exact.normalize().as_tuple().digits) - 1}e}"):
@@ -140,7 +146,9 @@ def _values(cells: Cells) -> list[Any]:
         coarse = pa.timestamp("us", kind.tz) if hasattr(kind, "tz") else pa.duration("us")
         rounded = cells.cast(pa.time64("us") if pa.types.is_time(kind) else coarse, safe=False)
         cells = pc.if_else(pc.equal(rounded.cast(kind), cells), rounded, None)
-    return list(cells.to_pylist())
+    with suppress(OverflowError):  # Nor years past 9999.
+        return list(cells.to_pylist())
+    return [None] * len(cells)
 
 
 def _fits_as_number(value: int | float | Decimal) -> bool:

@@ -50,7 +50,7 @@ def run(options: Namespace) -> None:
         show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected))
     if cleaned.record:
         names = {*selected, options.target, options.event, options.groups, options.time}
-        write_columns(cleaned.record, names, cleaned.marks, options.output)
+        write_columns(cleaned.record, names, options.decimal, options.output)
     if options.report:
         from minigate.report.page import page
 

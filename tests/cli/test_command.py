@@ -310,3 +310,35 @@ def test_a_name_does_not_hide_a_column_that_predicts(command, stores, tmp_path, 
     frame.to_csv(tmp_path / "sales.csv", index=False)
     result = json.loads(command("select", tmp_path / "sales.csv", "--target", "y", "--json")[1])
     assert (result["selected"][0], list(result["set_aside"])) == (name, ["sale_id"])
+
+
+def aligned(frame):
+    cells = [[*frame.columns], *frame.to_numpy().tolist()]
+    return "\n".join(" ".join(f"{json.dumps(c or 'NA'):>24}" for c in row) for row in cells)
+
+
+RESAVED = {
+    "xlsx": lambda frame, path: frame.to_excel(path, engine="xlsxwriter"),
+    "txt": lambda frame, path: frame.to_csv(path, sep=" ", na_rep="NA", index_label=False),
+    "dat": lambda frame, path: path.write_text(aligned(frame.fillna(""))),
+    "turned": lambda frame, path: frame.T.to_csv(path, sep="\t"),
+}
+
+
+@pytest.mark.parametrize("kind", RESAVED)
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [
+        ("penguins_raw.csv", "Species"),
+        ("Automobile_data.csv", "price"),
+        ("heart_failure_clinical_records_dataset.csv", "DEATH_EVENT"),
+    ],
+)
+def test_public_files_saved_again_give_the_same_table(
+    read, csv_files, tmp_path, file, target, kind
+):
+    RESAVED[kind](pd.read_csv(csv_files / file, dtype=str), path := tmp_path / f"again.{kind}")
+    first = read((csv_files / file).read_bytes(), target=target)
+    again = read(path.read_bytes(), *["--transpose"] * (kind == "turned"), target=target)
+    assert (again.X.names, again.y.tolist()) == (first.X.names, first.y.tolist())
+    np.testing.assert_array_equal(again.X.values, first.X.values)

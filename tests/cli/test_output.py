@@ -20,7 +20,6 @@ from python_calamine import load_workbook
 from xlsxwriter import Workbook
 
 from minigate.cli.arguments import parser
-from minigate.cli.cleaning.columns import decimal_marks
 from minigate.cli.output import write_columns
 from minigate.cli.reading import read_record
 
@@ -102,6 +101,20 @@ def test_a_code_far_down_keeps_its_column_as_text(copy, tmp_path, output):
     (tmp_path / "in.csv").write_text("\n".join(["zip,phone,y", *rows, "05016,+491570361639,1"]))
     copy("in.csv", output, ["zip", "phone"])
     assert cells_of(tmp_path / output)[-1] == ["05016", "+491570361639", 1]
+
+
+@pytest.mark.parametrize("output", ["out.xlsx", "out.parquet"])
+def test_codes_that_look_like_numbers_stay_text(copy, tmp_path, output):
+    (tmp_path / "in.csv").write_text("a,b,y\n1.10,1E5,1.50\n1.1,12E10,2.25\n2.0,3E1,4\n")
+    copy("in.csv", output, ["a", "b"])
+    assert cells_of(tmp_path / output)[1] == ["1.10", "1E5", 1.5]
+
+
+def test_a_date_past_9999_is_spelled_out(copy, tmp_path):
+    far = pa.array([0, 3_000_000, 5], pa.date32())
+    pq.write_table(pa.table({"a": far, "y": [1, 2, 4]}), tmp_path / "in.parquet")
+    copy("in.parquet", "out.xlsx", ["a"])
+    assert cells_of(tmp_path / "out.xlsx")[2] == ["10183-09-21", 2]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -206,7 +219,7 @@ def test_every_pair_of_formats_keeps_every_cell_or_names_it(tmp_path, source, ta
     before = cells_of(first)
     record = read_record(parser().parse_args(["select", str(first), "--target", "y"]))
     try:
-        write_columns(record, {*before[0]}, decimal_marks(record, None), second)
+        write_columns(record, {*before[0]}, None, second)
     except ValueError as error:
         line, name = re.search(r" in '(.)', row (\d+), would be a formula", str(error)).groups()[
             ::-1

@@ -60,6 +60,22 @@ def days(*parts):
         ),
         (["12.3K", "950", "1.2M", "-4k"], ",", [], [12_300, 950, 1.2e6, -4000]),
         (["$1.5B", "$20m"], ",", [], [1.5e9, 2e7]),
+        (["900", "1.1B"], ",", [], [900, 1.1e9]),
+        (["90,000", "1.1 Lakh"], ",", [], [90_000, 110_000]),
+        (["$1.1 Million", "$900,000"], ",", [], [1.1e6, 9e5]),
+        (["12%", "0"], ",", [], [12, 0]),
+        (["12 sq ft", "1.1D+01 sq ft"], ",", [], [12, 11]),
+        (["5.5", " -   "], ",", [], [5.5, 0]),
+        (["22:01", "1:02:00"], ",", [], [(22 + 1 / 60) / 60, 62 / 60]),
+        ([f"{n:03}" for n in range(5, 360, 7)], ",", [], range(5, 360, 7)),
+        (["05", *map(str, [*range(3, 90, 2)] * 3)], ",", [], [5, *[*range(3, 90, 2)] * 3]),
+        (["14-01-01", "14-02-02", "14-03-03"], ",", [], [days(2014, n, n) for n in (1, 2, 3)]),
+        (
+            [f"{2000 + n // 4}Q{n % 4 + 1}" for n in range(24)],
+            ",",
+            [],
+            [days(2000 + n // 4, 3 * (n % 4) + 1, 1) for n in range(24)],
+        ),
         (["273.5 K", "300 K"], ",", [], [273.5, 300]),
         (["12 m", "0"], ",", [], [12, 0]),
         ([" $1,200.00 ", " $-   ", " $ -   ", " $(3.00)"], ",", [], [1200, 0, 0, -3]),
@@ -213,6 +229,8 @@ def test_repeated_rows_are_counted(read, table):
         "| y | a (mm/s) | b |\n|---|---|---|\n| 0 | 1 | 5 |\n| 1 | 2 | 7 |\n| 0 | 3 | 8 |\n",
         "% About\n@RELATION r\n@attribute y numeric\n@attribute 'a (mm/s)' real\n"
         "@ATTRIBUTE\tb\tINTEGER\n\n@data\n0,1,5\n% More, to come\n1, 2, 7\n0,3,8\n",
+        "y,a (mm/s),b\n0,1,5\n1,2,7\n0,3,8\nMean,2,6.7\nSD,1,1.5\n",
+        "#y\tA\tB\n#NUMBER\t1\t1\ny\ta (mm/s)\tb\n0\t1\t5\n1\t2\t7\n0\t3\t8\n",
         "sep=|\ny|a (mm/s)|b\n0|1|5\n\n1|2|7\n0|3|8\n",
     ],
 )
@@ -242,14 +260,14 @@ def test_one_odd_cell_does_not_multiply_another_column_by_1000(read):
     assert "read as a thousands separator" in cleaned.notes[0]
 
 
-@pytest.mark.parametrize("typo", ["1.99.", "l2", "1,23", "12 kg", "see above", "(3"])
+@pytest.mark.parametrize("typo", ["1.99.", "l2", "1,23", "12 kg", "see above", "(3", "10³"])
 @pytest.mark.parametrize("levels", [2, 200])
 def test_a_typo_is_a_missing_cell_with_a_note(read, typo, levels):
     values = np.arange(200.0) % levels + 0.5
     cleaned = read(lines(a=[*values[:50], typo, *values[51:]]))
     values[50] = NAN
     assert_array_equal(cleaned.X.values[:, 0], values)
-    assert f"1 of 200 cells are no number: {typo!r}, first in line 52" in cleaned.notes[0]
+    assert f"1 of 200 cells are not numbers: {typo!r}, first in line 52" in cleaned.notes[0]
 
 
 def test_a_typo_in_the_target_or_among_dates_costs_one_cell(read, table):
@@ -263,7 +281,7 @@ def test_a_column_that_is_mostly_numbers_is_never_lost_in_silence(read, table):
     cells = np.where(np.arange(200) % 3, table.e.astype(str), "refused")
     cleaned = read(lines(a=cells))
     assert np.isnan(cleaned.X.values[:, 0]).sum() == 67
-    assert "67 of 200 cells are no number: 'refused'" in cleaned.notes[0]
+    assert "67 of 200 cells are not numbers: 'refused'" in cleaned.notes[0]
     cleaned = read(
         lines(
             a=np.where(np.arange(200) % 20 < 9, table.e.astype(str), [f"x{i}" for i in range(200)])
@@ -313,6 +331,36 @@ def test_one_accent_far_down_tells_the_encoding(read, encoding):
     assert read(text.encode(encoding)).X.readings[0].labels == ("x", "±é")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,a,y\n100,0,0,0\n101,1,1,5\n102,1,0,5\n", "line 2 has more cells"),
+        ('y,a,b\n0,1,5\n1,",8\n0,",9\n1,4,2\n', "on line 3, which then takes in 1 more"),
+        (lines(a=[f"{n} {'mW' if n % 2 else 'MW'}" for n in range(30)]), "mixes MW and mW"),
+    ],
+    ids=range(3),
+)
+def test_what_would_shift_or_merge_cells_is_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_a_guess_at_a_mark_or_an_encoding_is_said(read, workbook):
+    assert "'1,000' was read as a decimal mark" in read(lines("\t", a=["1,000", "1,037"])).notes[0]
+    assert "only '1,995'" in read(lines(a=["1,995", *np.arange(40) / 8])).notes[0]
+    assert "Windows-1252" in read(lines(größe=[1, 2]).encode("cp1252")).notes[0]
+    cleaned = read(workbook([["a", "y"], [1148, 0], ["1,250", 1]]))
+    assert (cleaned.X.values[1, 0], "thousands" in cleaned.notes[0]) == (1250, True)
+
+
+def test_plain_words_get_no_note_on_numbers_or_dates(read):
+    assert not read(lines(a=[f"ford model{n}" for n in range(40)], b=np.arange(40) ** 0.5)).notes
+
+
+def test_a_trailing_separator_far_down_is_no_cell(read):
+    assert len(read("y,a\n" + "0,1\n1,2\n" * 100 + "1,3,\n").y) == 201
+
+
 def test_na_can_be_a_class(read):
     text = lines(a=range(9), y=["NA", "EU", "APAC"] * 3)
     assert "--not-missing NA" in read(text).notes[1]
@@ -326,7 +374,7 @@ def test_another_code_page_can_be_named(read):
 def test_arff_has_categories_quotes_and_gaps(read):
     cleaned = read(
         "@relation r\n@attribute a{1,2}\n@attribute b string\n@attribute y numeric\n@data\n"
-        "1,'it\\'s, so',0.5\n?,x,1\n2,x,2\n"
+        "1,'it\\'s, so',0.5\n?,x,1 % A remark\n2,x,2\n"
     )
     assert [each.labels for each in cleaned.X.readings.values()] == [
         ("", "1", "2"),
@@ -420,6 +468,12 @@ def test_every_type_of_parquet(read):
     expected = [[6.5, NAN, 18], [1.5, 0, NAN], [1.125, 2, NAN], [9 / 24, 10 / 24, NAN], [1, 0, 1]]
     assert_allclose(cleaned.X.values.T, expected)
     assert cleaned.set_aside == {"tags": "lists or objects"}
+
+
+@pytest.mark.parametrize(("unit", "second"), [("M", (2020, 2, 1)), ("Q", (2020, 4, 1))])
+def test_periods_of_pandas_are_dates(read, unit, second):
+    frame = pd.DataFrame({"a": pd.period_range("2020-01", periods=2, freq=unit), "y": [0, 1]})
+    assert read(frame.to_parquet()).X.values[1, 0] == days(*second)
 
 
 def as_workbook(frame):

@@ -1,6 +1,7 @@
 """Variables in rows, and labels in a second file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,3 +105,19 @@ def test_the_second_file_is_never_replaced(run):
     assert "replace the input" in run(
         "samples.csv", "--join", "labels.csv", "--output", "labels.csv"
     )
+
+
+def test_numbers_as_identifiers_beside_row_numbers(run):
+    numbers = np.arange(40) * 3.0
+    GENES.set_axis(numbers.astype(int)).rename_axis("id").reset_index().to_csv("x.csv")
+    LABELS.assign(patient=numbers)[::-1].reset_index(drop=True).to_csv("y.csv")
+    result = run("x.csv", "--join", "y.csv")
+    assert (result["selected"], "by 'id' and 'patient'" in result["notes"][0]) == (["g7"], True)
+
+
+def test_a_series_matrix_is_read_below_its_comments(run):
+    titles = "\t".join(["!Sample_title", *SAMPLES[::-1]]) + "\n"
+    table = GENES.T.to_csv(sep="\t", index_label="ID_REF")
+    Path("series.txt").write_text(f"{titles * 150}!table_begin\n{table}!table_end\n")
+    result = run("series.txt", "--transpose", "--join", "labels.csv")
+    assert (result["selected"], result["columns"]) == (["g7"], 30)

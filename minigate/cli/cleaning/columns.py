@@ -1,5 +1,6 @@
 """What a column's cells mean. Text is interpreted here, once, and typed cells keep their value."""
 
+import re
 import unicodedata
 from argparse import Namespace
 from collections import Counter
@@ -19,7 +20,7 @@ from minigate.table.text import listed
 from ..reading import Cells, Column, Record, Source, as_text, flags, is_text, parts
 from .dates import MOMENT, TIME, dates, times
 from .numbers import FEW_CELLS, FEW_LEVELS, Ambiguous, Spelled, decimal_mark, is_number, numbers
-from .plain import DATES, NUMBERS, Meaning, kind_of, read_plain, read_typed
+from .plain import DATES, NUMBERS, PADDED_ZERO, Meaning, kind_of, read_plain, read_typed
 
 MISSING_AMONG_WORDS = "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"
 _FORMS: dict[str, Callable[[str], object]] = {
@@ -27,6 +28,7 @@ _FORMS: dict[str, Callable[[str], object]] = {
     "time": TIME.fullmatch,
     "date": MOMENT.fullmatch,
 }
+_EXPONENT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])")
 _MARKS = {"point": ".", "comma": ",", None: ""}
 _GLANCE, _VOTING_COLUMNS = 100, 50
 _CELLS_AT_ONCE = 1_500_000
@@ -69,7 +71,8 @@ class Interpreter:
                 values[:, at] = learned.add(at, meaning.reading, meaning.values)
                 has_gaps[at] = np.isnan(values[:, at].min())
                 notes += meaning.notes
-                column.stored = column.stored if column.name in needed else None
+                if column.name not in needed:
+                    column.release()
             pa.default_memory_pool().release_unused()
             return notes
 
@@ -110,8 +113,9 @@ class Interpreter:
         texts, hints = [*map(self._normalised, found)], list[str]()
         if not (typed or any(texts)) and len({*map(str.strip, found)} - self.missing) < 2:
             return Meaning(NUMBERS, np.full(len(cells), np.nan))
-        is_code = "".join(texts).isdigit() and any(text[0] == "0" for text in texts if text[1:])
-        are_labels = is_code or not {*self.options.not_missing}.isdisjoint(texts)
+        if code := _padded_code(texts, counts):
+            hints = [f"In {column.name!r}, the leading 0 of {code!r} shows codes, not amounts."]
+        are_labels = code or not {*self.options.not_missing}.isdisjoint(texts)
         for kind in [] if are_labels else _likely_kinds(texts, counts, typed):
             own = [read_typed(part, 24).values for part in typed if kind_of(part) == kind]
             try:
@@ -119,13 +123,14 @@ class Interpreter:
             except Ambiguous as fault:
                 row = np.argmax(codes == fault.at)
                 where = f", {record.place(row, column)}, {texts[codes[row]]!r}"
-                where *= fault.at is not None
+                where = "" if fault.at is None else where
                 raise ValueError(f"column {column.name!r}{where} {fault}") from None
             values = np.fmin.reduce([values[codes], *own])
             is_written = np.array([*map(bool, texts)])[codes]
             is_filled = np.any([is_written, *(flags(part.is_valid()) for part in typed)], axis=0)
             is_read, on_strays = _verdict(record, column, kind, values, is_filled)
-            hints = [f"In {column.name!r}, {each}." for each in said + on_strays]
+            if not np.isnan(values).all():
+                hints = [f"In {column.name!r}, {each}." for each in said + on_strays]
             if is_read:
                 return Meaning(DATES if kind == "date" else NUMBERS, values, tuple(hints))
         meaning = self._labels(_distinct(as_text(cells)) if typed else distinct, column)
@@ -133,16 +138,17 @@ class Interpreter:
 
     def _normalised(self, text: str) -> str:
         """In one spelling, and "" for a missing cell."""
-        if text == " -   ":  # A spreadsheet pads the dash that it shows for zero.
+        if text == PADDED_ZERO:
             return "0"
-        text = unicodedata.normalize("NFKC", text.strip()).replace("−", "-")
+        if not (text := text.strip()).isascii():  # NFKC alone would make 103 of 10³.
+            text = unicodedata.normalize("NFKC", _EXPONENT.sub("^", text)).replace("−", "-")
         return "" if text in self.missing or text.lower() in MISSING else text
 
     def _read_as(
         self, kind: str, texts: list[str], counts: Array, own: list[Array], column: Column
     ) -> Spelled:
         if kind == "number":
-            typed = int(np.isfinite(own).sum())
+            typed = sum(int(np.isfinite(each).sum()) for each in own)
             return numbers(texts, counts, typed, self.marks[column.source])
         return times(texts) if kind == "time" else dates(texts, self.options.dates)
 
@@ -162,6 +168,17 @@ class Interpreter:
         usual = {keys[at]: texts[at] for at in np.argsort(counts, kind="stable").tolist()}
         insist = column.name in (*self.options.keep, self.options.target, self.options.groups)
         return Meaning(*learn_labels([usual[each] for each in keys], codes, insist))
+
+
+def _padded_code(texts: list[str], counts: Array) -> str:
+    """A cell such as 020, if it shows a column of codes, and not a slip or a short measurement."""
+    padded = [at for at, text in enumerate(texts) if text[1:] and text[0] == "0"]
+    if not (padded and "".join(texts).isdigit()):
+        return ""
+    widths = {*map(len, texts)} - {0}
+    is_slip = len(widths) > 1 and counts[padded].sum() <= FEW_CELLS * counts.sum()
+    is_measured = max(widths) < 5 and len(texts) > max(FEW_LEVELS, counts.sum() / 2)
+    return "" if is_slip or is_measured else texts[padded[0]]
 
 
 def _likely_kinds(texts: list[str], counts: Array, typed: list[Cells]) -> list[str]:
@@ -189,7 +206,7 @@ def _verdict(
     else:  # Such as 1, 2 and 3+, unless each word is a rare slip.
         is_read = share <= FEW_CELLS and words[0][1] == 1
     remark = (
-        f"{len(strays):,} of {is_filled.sum():,} cells are no {kind}: "
+        f"{len(strays):,} of {is_filled.sum():,} cells are not {kind}s: "
         f"{listed([word for word, _ in words], 3)}, first in {record.place(strays[0], column)}"
     )
     fate = ". They were read as missing; if they are labels, give one in --not-missing"

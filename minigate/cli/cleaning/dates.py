@@ -19,7 +19,11 @@ MOMENT = re.compile(
     r"(\d{4}[QM]\d\d?|\d\d?[A-Za-z]{3}\d{2,4}|[^\W_]+?[-/., ]+[^\W_]+?(?:[-/., ]+\d+)??)\.?"
     rf"(?:[T, ]+(?=\d+:){_CLOCK} ?(?:Z|UTC|[-+][\d:]+)?)?"
 )
-_ORDERS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+_ORDERS = {
+    "day-first": ("%d %m %Y", "%d %m %y"),
+    "month-first": ("%m %d %Y", "%m %d %y"),
+    "year-first": ("%y %m %d",),
+}
 _PLAIN = (
     "%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %m", "%m %Y",
     "%b %Y", "%B %Y", "%b %y", "%Y %b", "%YM%m", "%d%b%Y", "%d%b%y",
@@ -34,7 +38,8 @@ def times(texts: list[str]) -> Spelled:
         found = [None] * len(texts)  # With dots alone, these are more likely dates.
     # Beside 1:00:30, 59:30 is minutes and seconds.
     short = [int(each[2][:9]) for each in found if each and each[4] is None]
-    has_minutes = 0 < len(short) < sum(map(bool, found)) and 24 < max(short) < 60
+    long = [int(each[2][:9]) for each in found if each and each[4]]
+    has_minutes = short and long and max(short) < 60 and (max(short) > 24 or min(short) > max(long))
 
     def hours(parts: re.Match[str] | None) -> float:
         if not parts:
@@ -55,11 +60,11 @@ def dates(texts: list[str], order: str | None) -> Spelled:
     days = [each[1] if each else "" for each in found]
     places = {day: at for at, day in enumerate(dict.fromkeys(days))}
     spaced = [_as_month(re.sub("[-/., ]+", " ", day)) for day in places]
-    names = [order] if order else [*_ORDERS]
+    names = [order] if order else [*_ORDERS][: 3 if "-" in max(places) else 2]
     readings = {name: _read(spaced, _ORDERS[name]) for name in names}
     best = min(names, key=lambda name: _doubts(readings[name]))
     notes = [
-        f"dates such as {next(filter(None, texts))!r} could have the day or the month first. "
+        f"dates such as {next(filter(None, texts))!r} could be in another order. "
         f"They were read {best}; --dates sets that"
         for name in names
         if _doubts(readings[name])[0] == _doubts(readings[best])[0]
@@ -68,7 +73,7 @@ def dates(texts: list[str], order: str | None) -> Spelled:
     moments = np.fmin(readings[best], _read(spaced, _PLAIN)) - np.datetime64(0, "D")
     hours = [_hours(*each.groups()[1:]) if each and each[2] else 0.0 for each in found]
     whole = (moments / np.timedelta64(1, "D"))[[places[day] for day in days]]
-    return Spelled(whole + np.array(hours) / 24, notes)
+    return Spelled(whole + np.array(hours) / 24, notes[:1])
 
 
 def _as_month(day: str) -> str:
@@ -86,7 +91,7 @@ def _read(days: list[str], forms: Iterable[str]) -> Array:
     for form in forms:
         if any(parsed(day, form) for day in days[:: 1 + len(days) // _GLANCE]):
             read = [parsed(day, form) for day in days]
-            if form.endswith("%y") and any(each and each.year < 2000 for each in read):
+            if "%y" in form and any(each and each.year < 2000 for each in read):
                 now = datetime.now()  # Beside 1989, 47 is not 2047.
                 read = [d.replace(d.year - 100) if d and d > now else d for d in read]
             moments = np.where(np.isnat(moments), np.array(read, moments.dtype), moments)

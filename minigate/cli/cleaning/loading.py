@@ -11,7 +11,7 @@ from minigate.estimators.summary import set_aside_notes
 from minigate.table import Table, read_job
 from minigate.table.text import listed, no_such_column
 
-from ..reading import Column, Record, Source, about, read_record
+from ..reading import Column, Record, about, read_record
 from ..terminal import note
 from .columns import Interpreter
 from .rows import ends_in_totals, rows_of_data
@@ -35,7 +35,6 @@ class Cleaned:
     notes: list[str]
     groups: Array | None  # If the user named them.
     record: Record | None  # For --output: all rows of data, with a target or without.
-    marks: dict[Source, str]  # The decimal mark of each file.
 
     def facts(self) -> dict[str, Any]:
         rows, columns = self.X.shape
@@ -52,7 +51,6 @@ class Parsed:
     key: str
     notes: list[str]
     record: Record | None
-    marks: dict[Source, str]
 
 
 def load(options: Namespace) -> Cleaned:
@@ -85,20 +83,27 @@ def parse(options: Namespace) -> Parsed:
         y = time_and_event(used, targets, *values) if targets[1:] else values[0]
         given = {name: _describing(used, name, interpret) for name in ("groups", "time")}
     notes = [*dict.fromkeys([*used.notes, *notes, *code_notes(table)])]
-    if any(not c.name and any(used.texts(c).unique().to_pylist()) for c in record.columns):
-        notes.append("Left out the columns that have no name.")
+    unnamed = [(at, each) for at, each in enumerate(record.columns, 1) if not each.name]
+    if places := [str(at) for at, each in unnamed if any(used.texts(each).unique().to_pylist())]:
+        notes.append(
+            f"Columns left out for having no name: {len(places)}, first column {places[0]}."
+        )
     table = table.only(np.arange(len(others)))
     kept = data if options.output else None
-    return Parsed(table, y, given, record.key, notes, kept, interpret.marks)
+    return Parsed(table, y, given, record.key, notes, kept)
 
 
 def _named_columns(record: Record, options: Namespace) -> tuple[list[Column], list[Column]]:
     if options.target not in record.by_name:
         fault = no_such_column(options.target, [*record.by_name])
-        hints = ["if it is in another file, add --join FILE"] * (not options.join)
-        hints += ["if variables are in rows, add --transpose"] * (not options.transpose)
-        hints += ["if the file has no header, add --no-header"] * options.target.isdecimal()
-        raise ValueError("; ".join([fault, *hints * (not fault.endswith("?")), *record.notes[:1]]))
+        hints = {
+            "if it is in another file, add --join FILE": not options.join,
+            "if variables are in rows, add --transpose": not options.transpose,
+            "if the file has no header, add --no-header": options.target.isdecimal(),
+        }
+        if not fault.endswith("?"):
+            fault = "; ".join([fault, *filter(hints.__getitem__, hints)]) + "."
+        raise ValueError(" ".join([fault, *record.notes[:1]]))
     targets = [record.named(name, "--event") for name in (options.target, options.event) if name]
     names = {each.name for each in targets}
     for option in "keep", "ignore", "groups", "time":
@@ -119,7 +124,7 @@ def _with_a_target(record: Record, targets: list[Column], interpret: Interpreter
             is_code = any(each.isupper() and len(each) < 6 for each in meaning.reading.labels)
             if is_code and "NA" in record.only(absent).texts(column).unique().to_pylist():
                 notes.append("If NA is one of its classes, add --not-missing NA.")
-            record = record.only(~absent, *notes)
+            record = record.only(~absent).noting(*notes)
     if len(record.rows) < 2:
         raise ValueError(f"fewer than 2 rows have both {targets[0].name!r} and another value")
     return record
@@ -158,7 +163,7 @@ def _with_candidates(parsed: Parsed, task: str, options: Namespace) -> Cleaned:
         notes += ["If that is wrong, give --groups, --time or --independent."] * (not job.as_given)
     notes += survival_hint(options.target, X.names) if task != "survival" else []
     groups = job.groups if isinstance(job.groups, np.ndarray) else None
-    return Cleaned(X, parsed.y, task, set_aside, notes, groups, parsed.record, parsed.marks)
+    return Cleaned(X, parsed.y, task, set_aside, notes, groups, parsed.record)
 
 
 def _on_gaps(X: Table) -> list[str]:

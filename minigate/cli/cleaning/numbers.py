@@ -3,22 +3,23 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from minigate.autograd import Array
 
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|EUR|USD|GBP|CHF)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|EUR|USD|GBP|CHF)"
+_UNIT = r"%|(?!Q\d)°?[^\W\d]{1,8}(?: [^\W\d]{1,3})?[23]?(?:/[^\W\d]+[23]?)?"
 NUMBER = re.compile(
     rf"(?P<bracket>\()?(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-+]?)(?P<money>{_CURRENCY})? *"
-    r"(?P<late>-|\()?"
-    r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<power>[eE][-+]?\d+)?"
-    rf"(?P<plus>\+)? ?(?P<coin>{_CURRENCY})?(?P<unit>%|°?[^\W\d]{{1,8}}[23]?(?:/[^\W\d]+[23]?)?)?"
+    r"(?P<late>-|\()?(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
+    rf"(?P<power>[eE][-+]?\d+|D[-+]\d+)?(?P<plus>\+)? ?(?P<coin>{_CURRENCY})?(?P<unit>{_UNIT})?"
     r"(?P<after>(?<=\S\d)-)?(?P<closed>\))?"
 )
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACES = str.maketrans("", "", " '’")
 # With each decimal mark, and perhaps the other between thousands.
 _WRITTEN = {
@@ -26,10 +27,9 @@ _WRITTEN = {
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?"),
 }
 _POWERS = {
-    "k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "bn": 9, "billion": 9,
-    "m": 6, "B": 9, "b": 9, "T": 12,
+    "k": 3, "thousand": 3, "lakh": 5, "m": 6, "mn": 6, "million": 6, "crore": 7, "cr": 7,
+    "b": 9, "bn": 9, "billion": 9, "t": 12, "trillion": 12,
 }  # fmt: skip
-_UNLIKELY_POWERS = {"m", "B", "b", "T"}  # By themselves, these are more often units or codes.
 _WORDS = {"true": 1.0, "false": 0.0, "inf": math.inf, "+inf": math.inf, "-inf": -math.inf}
 FEW_LEVELS, FEW_CELLS = 10, 0.05
 _VOTERS = 3000
@@ -85,14 +85,18 @@ def numbers(texts: list[str], counts: Array, typed: int, files_mark: str) -> Spe
         if spelling:
             tally[units[spelling]] += count
     allowed = _usable_units(tally, is_varied, typed, notes)
-    mark = decimal_mark(texts) or _assumed_mark(found, files_mark, notes)
+    all_digits = [each["digits"] if each else "" for each in found]
+    mark = decimal_mark(texts) or _assumed_mark(all_digits, files_mark, typed, notes)
+    grouped = [each for each in all_digits if ("," if mark == "." else ".") in each]
+    if len(grouped) == 1 and len(texts) > 1 / FEW_CELLS and _EITHER.fullmatch(grouped[0]):
+        notes.append(f"only {grouped[0]!r} was read with a thousands separator")
     thousands = str.maketrans({"," if mark == "." else ".": None, mark: "."})
 
     def value(text: str, parts: re.Match[str] | None, spelling: tuple[str, str] | None) -> float:
         if not (parts and spelling):
             return 0.0 if _ACCOUNTING_ZERO.fullmatch(text) else _WORDS.get(text.lower(), math.nan)
         digits, opens = parts["digits"].translate(_SPACES), text.count("(")
-        if units[spelling] not in allowed or opens != bool(parts["closed"]):
+        if (units[spelling] not in allowed and text != "0") or opens != bool(parts["closed"]):
             return math.nan
         if not _WRITTEN[mark].fullmatch(digits):
             return math.nan
@@ -106,56 +110,61 @@ def numbers(texts: list[str], counts: Array, typed: int, files_mark: str) -> Spe
 def _powers(spellings: set[tuple[str, str]]) -> dict[str, int]:
     """K is a thousand beside money, M or a bare number. In every cell, it may be the kelvin."""
     suffixes = {suffix for _, suffix in spellings}
+    powers = {each: _POWERS.get(each.lower(), 0) for each in sorted(suffixes - {""})}
+    is_mixed = len(suffixes) > 1 and bool(powers.keys() - {"m", "t", "T"})  # Metres and tonnes.
     is_money = any(money for money, _ in spellings)
-    is_mixed = len(suffixes) > 1 and suffixes & (_POWERS.keys() - _UNLIKELY_POWERS)
-    are_powers = (is_money or is_mixed) and len(suffixes - {"", *_POWERS}) < 2
-    return {each: _POWERS[each] for each in sorted(suffixes & _POWERS.keys()) if are_powers}
+    return powers if all(powers.values()) and (is_money or is_mixed) else {}
 
 
 def _folded(unit: str, is_varied: bool) -> str:
-    """1 year and 2 years have one unit, and so have 1st and 12th."""
-    if not is_varied or len(unit) < 2:
-        return unit
-    if unit in ("st", "nd", "rd"):
+    """1 year and 2 Years have one unit, and so have 1st and 12th. mW and MW do not."""
+    if is_varied and unit in ("st", "nd", "rd"):
         return "th"
-    return unit.lower().removesuffix("s") if len(unit) > 2 and unit.isalpha() else unit.lower()
+    if len(unit) > 3 and unit.isalpha():
+        return unit.lower().removesuffix("s")
+    return unit.lower() if len(unit) > 1 and unit[0] not in "mM" else unit
 
 
 def _usable_units(tally: Counter[str], is_varied: bool, typed: int, notes: list[str]) -> set[str]:
     """The commonest unit, and none. A second one in more than a few cells is an error."""
-    (usual, count), *others = [(u, n) for u, n in tally.most_common() if u] or [("", 0)]
-    are_money = [bool(re.fullmatch(_CURRENCY, unit)) for unit, _ in [(usual, count), *others[:1]]]
-    if others:
-        counted = " and ".join(f"{n:,} cells in {u!r}" for u, n in [(usual, count), *others[:3]])
-        # Single letters, as in the seat 12A, are codes.
-        are_units = is_varied and max(len(usual), len(others[0][0])) > 1
-        if others[0][1] > FEW_CELLS * tally.total() and (are_units or all(are_money)):
-            raise Ambiguous(
-                f"mixes {usual} and {others[0][0]}, with {counted}; convert or --ignore it"
-            )
+    units = [(unit, count) for unit, count in tally.most_common() if unit]
+    if not units:
+        return {""}
+    (usual, count), bare = units[0], tally[""]
+    is_money = [bool(re.fullmatch(_CURRENCY, unit)) for unit, _ in units[:2]]
+    counted = " and ".join(f"{n:,} cells in {unit!r}" for unit, n in units[:4])
+    if len(units) > 1:
+        # Single letters, as in the seat 12A, are codes. So are the many words of 12 Elm.
+        are_units = is_varied and len(units) <= 4 and len(usual + units[1][0]) > 2
+        if units[1][1] > FEW_CELLS * tally.total() and (are_units or all(is_money)):
+            fault = f"mixes {usual} and {units[1][0]}, with {counted}"
+            raise Ambiguous(f"{fault}; convert or --ignore it")
         notes.append(f"there are {counted}")
     if usual == "%":  # Beside 12%, 0.12 and 12 could each mean the same.
-        return {""} if typed or count < tally[""] else {"%"}
-    return {"", usual} if are_money[0] or count >= tally[""] else {""}
+        return {""} if typed or count < bare else {"%"}
+    if count < bare and not is_money[0]:
+        return {""}
+    if bare and not is_money[0]:
+        notes.append(f"{bare:,} cells have no unit, and were read as in {usual!r}")
+    return {"", usual}
 
 
-def _assumed_mark(found: Iterable[re.Match[str] | None], files_mark: str, notes: list[str]) -> str:
+def _assumed_mark(digits: list[str], files_mark: str, typed: int, notes: list[str]) -> str:
     """For a column in which every mark could be either, as in 1.234."""
-    digits = {at: each["digits"] for at, each in enumerate(found) if each}
-    marked = [at for at, each in digits.items() if re.fullmatch(r"\d+[.,]\d+", each)]
-    if not marked:
-        return files_mark or "."
-    example = digits[marked[0]]
-    if files_mark == "," and "." in example:
-        notes.append(f"the point in {example!r} was read as a thousands separator")
-    if files_mark:
-        return files_mark
-    whole = [each for each in digits.values() if each.isdigit()]
-    # With no whole numbers, the two readings differ only in unit.
-    if not whole or ("." in example and max(map(len, whole)) < 3):
-        return "." if "." in example else ","
-    raise Ambiguous(
-        "could have a decimal mark or a thousands separator; "
-        "give --decimal point or --decimal comma",
-        marked[0],
-    )
+    example = next(filter(_EITHER.fullmatch, digits), "")
+    longest_whole = max((len(each) for each in digits if each.isdigit()), default=0)
+    mark = files_mark or "."
+    if example and not (files_mark or typed):
+        # With no whole numbers, the two readings differ only in unit.
+        if longest_whole >= (3 if "." in example else 1):
+            raise Ambiguous(
+                "could have a decimal mark or a thousands separator; "
+                "give --decimal point or --decimal comma",
+                digits.index(example),
+            )
+        mark = "." if "." in example else ","
+    is_as_usual = mark == files_mark if "," in example else mark == "."
+    if example and not is_as_usual:
+        role = "decimal mark" if mark in example else "thousands separator"
+        notes.append(f"the mark in {example!r} was read as a {role}; --decimal sets that")
+    return mark

@@ -16,6 +16,7 @@ from ..reading import Cells, flags
 NUMBERS, DATES = Reading(), Reading("date")
 _GAPS = pa.array([*{form(gap) for gap in MISSING for form in (str, str.upper, str.title)}])
 _PLAIN = re.compile(r"\s*(?:([-+]?[\d.,]+(?:[eE][-+]?\d+)?)|\d{4}-\d\d-\d\d.*)\s*")
+PADDED_ZERO = " -   "  # As a spreadsheet's accounting format shows it.
 _TO_FLOAT = pc.CastOptions(pa.float64())
 
 
@@ -54,7 +55,7 @@ def read_plain(cells: Cells, mark: str) -> Meaning | None:
             return _unless_codes(cells, np.asarray(pc.call_function("cast", [cells], _TO_FLOAT)))
     head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
     found = [*map(_PLAIN.fullmatch, head)]
-    if not all(found):
+    if not all(found) or pc.any(pc.equal(cells, PADDED_ZERO)).as_py():
         return None
     cells = pc.ascii_trim_whitespace(cells)
     cells = pc.if_else(pc.is_in(cells, _GAPS), None, cells)

@@ -14,6 +14,7 @@ from ..reading import Column, Record, as_text, flags
 _TOTAL = re.compile(
     r"(?i)\s*(grand |sub)?(totals?( .*)?|sum|summe|gesamt|average|mean|median|count):?\s*"
 )
+_SPREAD = re.compile(r"(?i)(sd|se|sem|std|stdev|variance|min|max|minimum|maximum|n):?")
 _RULE = re.compile(r"[\s:+|=_-]*")
 _STARTS_AS_NUMBER = r"^[-+(]?[$€£]? ?[.,]?\d[^ ]*( [^ ]{1,5})?$"
 _LAST_LINES, _FIRST_LINES, _COLUMNS_SEEN = 5, 30, 50
@@ -28,7 +29,7 @@ def rows_of_data(record: Record, target: Column) -> Record:
     is_suspect = flags(pc.equal(as_text(record.cells(target)), target.heading)).copy()
     is_suspect[:2] = is_suspect[-_LAST_LINES:] = True
     suspects = np.flatnonzero(is_suspect)
-    for at, cells in zip(suspects, _rows(record.only(suspects), seen), strict=True):
+    for at, cells in zip(suspects.tolist(), _rows(record.only(suspects), seen), strict=True):
         named = [(tidy(t), c.name) for t, c in zip(cells, seen, strict=True) if t and c.name]
         is_header = all(cell == name for cell, name in named) and len(named) > 1
         is_rule = _RULE.fullmatch(line := "".join(cells)) and len(line) > 2 * len(named) > 0
@@ -38,18 +39,24 @@ def rows_of_data(record: Record, target: Column) -> Record:
     if len(rows) > 2 and _are_units(_rows(record.only(rows[:_FIRST_LINES]), seen)):
         is_data[rows[0]] = False
         notes.append(f"Left out {record.place(rows[0])}, which holds words above numbers.")
-    last = rows[-_LAST_LINES:][::-1]
-    for at, cells in zip(last, _rows(record.only(last[::-1]), seen)[::-1], strict=True):
+    for at, label in _footer(record, rows[-_LAST_LINES:], seen):
+        is_data[at] = False
+        notes.append(f"Left out {record.place(at)}, which is labelled {label!r}.")
+    return record.only(is_data).noting(*notes)
+
+
+def _footer(record: Record, last: Array, columns: list[Column]) -> list[tuple[int, str]]:
+    """The last rows that are labelled as totals. SD or Max is such a label only beside one."""
+    found: list[tuple[int, str]] = []
+    for at, cells in zip(last.tolist(), _rows(record.only(last), columns), strict=True):
         labels = [
             cell
-            for cell, column in zip(cells, seen, strict=True)
-            if _TOTAL.fullmatch(cell) and flags(pc.equal(record.texts(column), cell)).sum() == 1
+            for cell, column in zip(cells, columns, strict=True)
+            if (_TOTAL.fullmatch(cell) or _SPREAD.fullmatch(cell))
+            and flags(pc.equal(record.texts(column), cell)).sum() == 1
         ]
-        if not labels:
-            break
-        is_data[at] = False
-        notes.append(f"Left out {record.place(at)}, which is labelled {labels[0]!r}.")
-    return record.only(is_data, *notes)
+        found = [*found, (at, labels[0])] if labels else []
+    return found if any(_TOTAL.fullmatch(label) for _, label in found) else []
 
 
 def _rows(record: Record, columns: list[Column]) -> list[tuple[str, ...]]:
@@ -61,7 +68,7 @@ def _without_remarks(record: Record) -> Record:
     filled, holder = np.zeros(len(record.rows), np.int8), np.zeros(len(record.rows), np.int32)
     is_open, open_rows = filled < 2, record
     for at, column in enumerate(record.columns):
-        if (cells := open_rows.cells(column)).null_count < len(cells):
+        if column.name and (cells := open_rows.cells(column)).null_count < len(cells):
             is_new = is_open.copy()
             is_new[is_open] = flags(pc.invert(pc.utf8_is_space(as_text(cells))))
             filled, holder[is_new] = filled + is_new, at
@@ -80,7 +87,7 @@ def _without_remarks(record: Record) -> Record:
         f"Rows left out for having one cell only: {len(left)}, first {record.place(row)}."
         for row in left[:1]
     ]
-    return record.only(is_data, *notes)
+    return record.only(is_data).noting(*notes)
 
 
 def _are_units(top: list[tuple[str, ...]]) -> bool:
@@ -94,10 +101,10 @@ def _are_units(top: list[tuple[str, ...]]) -> bool:
 
 
 def ends_in_totals(numbers: Array) -> bool:
-    """Whether at least two numbers in the last row, and half of them, are their column's sum."""
+    """Whether half the last row's numbers are their column's sum: two, or one beside gaps."""
     above, last = numbers[:-1], numbers[-1]
     telling = np.flatnonzero(np.nan_to_num(last))[:_COLUMNS_SUMMED]
     telling = telling[(np.abs(above[:_ROWS_SEEN, telling]) > 0).sum(axis=0) > 2]
     sums = [np.nansum(above[:, column]) for column in telling]
     matches = np.isclose(sums, last[telling], rtol=1e-3, atol=0).sum()
-    return bool(matches >= max(2, len(telling) / 2))
+    return bool(matches >= max(1 if np.isnan(last).any() else 2, len(telling) / 2))

@@ -1,4 +1,4 @@
-"""From a file to a `Record` of its cells. Nothing here interprets a cell."""
+"""From a file to a `Record` of its cells. Text is looked at only to find the table."""
 
 from .files import about, read_record
 from .record import Cells, Column, Record, Source, as_text, flags, is_text, parts

@@ -60,10 +60,11 @@ def survey(file: BinaryIO, encoding: str | None) -> Survey:
 
 
 def first_lines(stream: Iterable[str]) -> list[str]:
-    lines, cost = [], 0
+    lines, cost = [], 0.0
     for line in stream:
         lines.append(line)
-        cost += max(1, min(len(line) // 2000, TOP // 6))  # Six very long lines show enough.
+        # Six very long lines show enough, but comments show nothing.
+        cost += 0.05 if line[0] in "#!" else max(1, min(len(line) // 2000, TOP // 6))
         if cost >= TOP:
             break
     return lines
@@ -86,7 +87,10 @@ def likeliest_split(lines: list[str], layout: Layout) -> tuple[Split, Rows, Head
             doubts = header.lacks_target, not is_even, overflows, is_spaced, header
             found += [(doubts, split, rows, header)] * (is_even or not is_spaced)
     if not found:
-        raise ValueError("found no header with two or more columns, split by , ; | tab or spaces")
+        raise ValueError(
+            "found no header with two or more columns, split by , ; | or tab; "
+            "if spaces split them, a name or label with a space needs quotes"
+        )
     return min(found, key=lambda each: each[0])[1:]
 
 

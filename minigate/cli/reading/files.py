@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zipfile
 import zlib
@@ -16,7 +17,7 @@ lazy from pyarrow import parquet
 lazy from python_calamine import CalamineError
 
 from .header import Layout, record_of
-from .record import Record, Source, require_bytes, require_size
+from .record import Cells, Record, Source, require_bytes, require_size
 from .reshaping import joined, transposed
 from .text import read_text
 lazy from .workbook import read_workbook
@@ -99,7 +100,27 @@ def _read_parquet(file: BinaryIO, layout: Layout) -> Record:
     require_size(opened.metadata.num_rows, opened.metadata.num_columns)
     table = opened.read()
     table.validate(full=True)
-    # Arrow can do little with views, which hold the same cells.
-    columns = [cells.cast(_VIEWS[cells.type]) if cells.type in _VIEWS else cells for cells in table]
+    columns = [*map(_usable, table.schema, table, strict=True)]
     source = Source("Parquet", np.arange(table.num_rows) + 1)
     return record_of(table.column_names, columns, source, layout)
+
+
+def _usable(field: Any, cells: Cells) -> Cells:
+    """Arrow can do little with a view. A period of pandas is stored as a count from 1970."""
+    if cells.type in _VIEWS:
+        return cells.cast(_VIEWS[cells.type])
+    about = (field.metadata or {}).get(b"ARROW:extension:metadata", b"").decode("latin_1")
+    if found := re.search(
+        r'(?:"freq": "|^)([YQMD])(?:-DEC)?(?:"|$)', getattr(field.type, "freq", about)
+    ):
+        counts, unit = cells.cast(pa.int64()).to_pylist(), found[1]
+        return pa.chunked_array([[_period(each, unit) for each in counts]], pa.string())
+    return cells
+
+
+def _period(count: int | None, unit: Any) -> str | None:
+    if count is None:
+        return None
+    return (
+        f"{1970 + count // 4}Q{count % 4 + 1}" if unit == "Q" else str(np.datetime64(count, unit))
+    )

@@ -37,6 +37,10 @@ class Column:
     stored: Cells
     source: Source
 
+    def release(self) -> None:
+        """Frees the cells, once nothing will read them again."""
+        del self.stored
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -54,8 +58,11 @@ class Record:
             raise ValueError(f"{option}: {no_such_column(name, [*self.by_name])}")
         return self.by_name[name]
 
-    def only(self, rows: Array | slice, *notes: str) -> Record:
-        return replace(self, rows=self.rows[rows], notes=self.notes + notes)
+    def only(self, rows: Array | slice) -> Record:
+        return replace(self, rows=self.rows[rows])
+
+    def noting(self, *notes: str) -> Record:
+        return replace(self, notes=self.notes + notes)
 
     def cells(self, column: Column) -> Cells:
         rows = self.rows

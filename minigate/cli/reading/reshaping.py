@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,11 @@ def transposed(record: Record, target: str) -> Record:
     named = zip([key, *headings], [typed([s.heading for s in samples]), *columns], strict=True)
     notes = [f"Variables that share a name now have their {source.unit} too: {listed(repeated)}."]
     return Record(
-        [Column(tidy(heading), heading, cells, turned) for heading, cells in named],
+        [
+            Column(tidy(heading), heading, cells, turned)
+            for heading, cells in named
+            if cells.null_count < len(cells)
+        ],
         np.arange(len(samples)),
         (*record.notes, *notes[: len(repeated)]),
         key,
@@ -54,6 +59,16 @@ class _Key(NamedTuple):
     column: Column
     cells: Cells
     values: Cells  # The different ones.
+
+
+class _Pair(NamedTuple):
+    """The first three fields rank it."""
+
+    are_words: bool
+    is_named: bool
+    count_in_common: int
+    ours: _Key
+    theirs: _Key
 
 
 def joined(record: Record, other: Record, options: Namespace) -> Record:
@@ -96,12 +111,13 @@ def joined(record: Record, other: Record, options: Namespace) -> Record:
 
 def _key(record: Record, column: Column) -> _Key:
     cells = record.texts(column).cast(pa.string())
+    cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")  # Once a float.
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
     return _Key(column, cells, cells.unique().drop_null())
 
 
 def _keys(record: Record, other: Record, options: Namespace) -> tuple[_Key, _Key]:
-    """The two columns that share the most identifiers. Numbers match by chance more than words."""
+    """Of the columns that could be identifiers, the two that have the most in common."""
     sides = []
     for side, rest, at in (record, other, 0), (other, record, -1):
         columns = side.columns[:_KEYS_WITHIN]
@@ -109,18 +125,21 @@ def _keys(record: Record, other: Record, options: Namespace) -> tuple[_Key, _Key
         if options.join_on:
             columns = [side.named(options.join_on[at], "--join-on")]
         sides.append([_key(side, each) for each in columns])
+    firsts = [next((key for key in side if key.column.name), side[0]) for side in sides]
     pairs = []
-    for ours in sides[0]:
-        are_words = pc.any(pc.match_substring_regex(ours.values[:100], r"[^-+\d.,eE]")).as_py()
-        for theirs in sides[1]:
-            is_named = ours.column.name == theirs.column.name != ""
-            are_first = ours is sides[0][0] and theirs is sides[1][0]
-            is_varied = 2 * len(theirs.values) > len(theirs.cells) - theirs.cells.null_count
-            if ((are_words and is_varied) or is_named or are_first) and (
-                count := int(flags(pc.is_in(ours.values, theirs.values)).sum())
-            ):
-                pairs.append((count, (bool(are_words), is_named), ours, theirs))
-    most = max((pair[0] for pair in pairs), default=0)
+    for ours, theirs in product(*sides):
+        are_words = bool(pc.any(pc.match_substring_regex(ours.values[:100], "[^-+0-9.,e]")).as_py())
+        is_named = ours.column.name == theirs.column.name != "" or bool(options.join_on)
+        # Any two columns of numbers have some in common, and row numbers have all.
+        are_first = ours is firsts[0] and theirs is firsts[1]
+        is_only_one = not (ours.column.name or theirs.column.name or other.columns[2:])
+        is_varied = 2 * len(theirs.values) > len(theirs.cells) - theirs.cells.null_count
+        if is_named or (is_varied and (are_words or are_first or is_only_one)):
+            count = int(flags(pc.is_in(ours.values, theirs.values)).sum())
+            least = 1 if is_named or are_words else min(len(ours.values), len(theirs.values)) / 2
+            if count >= max(1, least):
+                pairs.append(_Pair(are_words, is_named, count, ours, theirs))
+    most = max((pair.count_in_common for pair in pairs), default=0)
     headings = pa.array([each.name for each in record.columns[1:]], pa.string())
     if not options.join_on and any(
         len(each.values) > 2 and flags(pc.is_in(each.values, headings)).sum() > max(2 * most, 2)
@@ -134,4 +153,5 @@ def _keys(record: Record, other: Record, options: Namespace) -> tuple[_Key, _Key
             f"no identifier, such as {second}, is among those of {options.file}, such as {first}; "
             "--join-on names the columns that hold them"
         )
-    return max(pairs, key=lambda pair: (2 * pair[0] >= most, pair[1], pair[0]))[2:]
+    best = max((each for each in pairs if 2 * each.count_in_common >= most), key=lambda p: p[:3])
+    return best.ours, best.theirs

@@ -18,6 +18,7 @@ from .record import Cells, Record, Source, flags, require_size
 
 _BLOCK = 1 << 21
 _BLOCK_PER_COLUMN = 1700  # Bytes. Arrow pays for each column of each block.
+_COMMENT = re.compile(r"""^%.*|\s+%[^'"]*$""")
 _LONG = "more cells than the header"
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+(?:(['"])(.*?)(?<!\\)\1|([^\s{]+))\s*(\{)?""")
 
@@ -34,9 +35,10 @@ def read_text(file: BinaryIO, layout: Layout) -> Record:
 
 def _read_delimited(stream: io.TextIOWrapper[Any], facts: Survey, layout: Layout) -> Record:
     split, rows, header = likeliest_split(top := first_lines(stream), layout)
-    headings, skip = headings_of(rows, header, layout), header.row + layout.has_header
+    headings = headings_of(rows, header, layout, is_quoted=top[-1].startswith('"'))
+    skip = header.row + layout.has_header
     # Cells past the header are read too, since they are often empty.
-    width = max([len(headings), *map(len, rows[skip:] if split.separator != " " else [])])
+    width = len(headings) if split.separator == " " else 1 + max(map(len, rows[header.row :]))
     stream.seek(0)
     file = _unpadded(split.rows(stream)) if split.is_padded else stream.buffer
     columns = _columns(file, split, width, skip, facts)
@@ -47,12 +49,15 @@ def _read_delimited(stream: io.TextIOWrapper[Any], facts: Survey, layout: Layout
         for row in np.flatnonzero(flags(pc.match_substring_regex(extra, r"\S")))[:1]:
             raise ValueError(f"line {numbers[row]} has {_LONG}")
     if facts.has_quotes and facts.lines >= skip + len(numbers):
-        _refuse_swallowed_rows(columns, source)
-    return record_of(headings, columns[: len(headings)], source, layout)
+        _refuse_swallowed_rows(columns[: len(headings)], source)
+    record = record_of(headings, columns[: len(headings)], source, layout)
+    if facts.encoding == "cp1252" and not layout.encoding:
+        return record.noting("The text was read as Windows-1252; --encoding sets that.")
+    return record
 
 
 def _read_arff(stream: io.TextIOWrapper[Any], facts: Survey, layout: Layout) -> Record:
-    lines = ["\n" if line.lstrip().startswith("%") else line.strip() + "\n" for line in stream]
+    lines = [_COMMENT.sub("", line.strip()) + "\n" for line in stream]
     skip = next((at for at, line in enumerate(lines, 1) if line.lower() == "@data\n"), 0)
     attributes = [found for found in map(_ATTRIBUTE.match, lines[:skip]) if found]
     data = "".join(islice(lines, skip, None)).lstrip()
@@ -118,12 +123,14 @@ def _columns(file: BinaryIO, split: Split, width: int, skip: int, facts: Survey)
 
 def _refuse_swallowed_rows(columns: list[Cells], source: Source) -> None:
     """A stray quote makes one cell of all the lines up to the next, or up to the end."""
-    for cells in columns:
+    separator = re.compile(rf"{re.escape(source.separator)}(?! )")  # Prose has a space after it.
+    for at, cells in enumerate(columns):
         for row in np.flatnonzero(flags(pc.match_substring(cells, source.newline[-1]))).tolist():
             cell = cells[row].as_py()
-            inner = [line.count(source.separator) for line in cell.splitlines()[1:-1]]
-            is_open = row == len(cells) - 1 and cell[-1] in "\r\n" and source.separator in cell
-            if is_open or (inner and min(inner) >= len(columns) - 1):
+            first, *inner, last = (len(separator.findall(s)) for s in re.split("\r\n?|\n", cell))
+            is_open = row == len(cells) - 1 and cell[-1] in "\r\n" and first + sum(inner) > 0
+            fits = (first, last) == (len(columns) - 1 - at, at) and source.separator != " "
+            if is_open or (min(inner) >= len(columns) - 1 if inner else fits):
                 fate = "never ends" if is_open else f"then takes in {len(inner) + 1} more rows"
                 raise ValueError(
                     f'a " opens a cell on line {source.numbers[row]}, which {fate}; '

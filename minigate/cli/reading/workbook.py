@@ -46,8 +46,9 @@ def read_workbook(file: BinaryIO, layout: Layout) -> Record:
     headings = headings_of(top, header, layout)
     columns = [typed([_plain(rows[row][at]) for row in filled]) for at in range(len(headings))]
     source = Source("workbook", np.array(filled, np.intp) + above + 1)
-    notes = [f"Read the sheet {name!r}, of {len(sheets)}; --sheet names another."]
-    return record_of(headings, columns, source, layout).only(slice(None), *notes[: len(sheets) > 1])
+    record = record_of(headings, columns, source, layout)
+    note = f"Read the sheet {name!r}, of {len(sheets)}; --sheet names another."
+    return record.noting(note) if len(sheets) > 1 else record
 
 
 def _plain(cell: Any) -> Any:

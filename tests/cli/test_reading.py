@@ -143,6 +143,8 @@ def test_what_is_ambiguous_is_said(read):
         (["1", "1-", "2", "2-"], ("1", "1-", "2", "2-")),
         (["two", "four", "two", "four"], ("four", "two")),
         (["I", "II", "III", "II"], ("I", "II", "III")),
+        (["0_no"] * 29 + ["1_yes"], ("0_no", "1_yes")),
+        (["1Story", "2Story", "1.5Fin"] * 2, ("1.5Fin", "1Story", "2Story")),
         (["12A", "12B", "3C", "12A"], ("12A", "12B", "3C")),
         (["1st", "2nd", "3rd", "1st"], ("1st", "2nd", "3rd")),
         (["Adult, 1 Egg", "Adult, 2 Eggs"] * 2, ("Adult, 1 Egg", "Adult, 2 Eggs")),
@@ -261,13 +263,13 @@ def test_one_odd_cell_does_not_multiply_another_column_by_1000(read):
 
 
 @pytest.mark.parametrize("typo", ["1.99.", "l2", "1,23", "12 kg", "see above", "(3", "10³"])
-@pytest.mark.parametrize("levels", [2, 200])
-def test_a_typo_is_a_missing_cell_with_a_note(read, typo, levels):
-    values = np.arange(200.0) % levels + 0.5
+@pytest.mark.parametrize(("rows", "levels"), [(200, 2), (200, 200), (3000, 3000)])
+def test_a_typo_is_a_missing_cell_with_a_note(read, typo, rows, levels):
+    values = np.arange(rows) % levels + 0.5
     cleaned = read(lines(a=[*values[:50], typo, *values[51:]]))
     values[50] = NAN
     assert_array_equal(cleaned.X.values[:, 0], values)
-    assert f"1 of 200 cells are not numbers: {typo!r}, first in line 52" in cleaned.notes[0]
+    assert f"1 of {rows:,} cells are not numbers: {typo!r}, first in line 52" in cleaned.notes[0]
 
 
 def test_a_typo_in_the_target_or_among_dates_costs_one_cell(read, table):
@@ -355,6 +357,13 @@ def test_a_guess_at_a_mark_or_an_encoding_is_said(read, workbook):
 
 def test_plain_words_get_no_note_on_numbers_or_dates(read):
     assert not read(lines(a=[f"ford model{n}" for n in range(40)], b=np.arange(40) ** 0.5)).notes
+
+
+def test_each_of_many_columns_is_read_by_itself(read):
+    frame = pd.DataFrame(np.arange(12 * 300).reshape(12, 300) % 7 + 0.5).add_prefix("x")
+    frame = frame.mask(frame == 3.5).assign(x150=["020", "060"] * 6, y=[0, 1] * 6)
+    X = read(frame.to_csv(index=False, na_rep="NA"), "--missing", "0.5", "--independent").X
+    assert_array_equal(X.values, frame.mask(frame == 0.5).assign(x150=frame.y).drop(columns="y"))
 
 
 def test_a_trailing_separator_far_down_is_no_cell(read):

@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,16 @@ from minigate.table.text import listed
 from ..reading import Cells, Column, Record, Source, as_text, flags, is_text, parts
 from .dates import MOMENT, TIME, dates, times
 from .numbers import FEW_CELLS, FEW_LEVELS, Ambiguous, Spelled, decimal_mark, is_number, numbers
-from .plain import DATES, NUMBERS, PADDED_ZERO, Meaning, kind_of, read_plain, read_typed
+from .plain import (
+    DATES,
+    NUMBERS,
+    PADDED_ZERO,
+    Meaning,
+    kind_of,
+    numbers_and_text,
+    read_plain,
+    read_typed,
+)
 
 MISSING_AMONG_WORDS = "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"
 _FORMS: dict[str, Callable[[str], object]] = {
@@ -31,7 +41,7 @@ _FORMS: dict[str, Callable[[str], object]] = {
 _EXPONENT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])")
 _MARKS = {"point": ".", "comma": ",", None: ""}
 _GLANCE, _VOTING_COLUMNS = 100, 50
-_CELLS_AT_ONCE = 1_500_000
+_CELLS_AT_ONCE, _COLUMNS_AT_ONCE = 500_000, 100
 
 
 type Distinct = tuple[list[str], Array, Array]  # The texts, that of each row, and their counts.
@@ -64,23 +74,43 @@ class Interpreter:
         learned, values = Learned(), np.empty((len(record.rows), len(columns)), order="F")
         has_gaps = np.zeros(len(columns), bool)
 
-        def fill(places: Array) -> list[str]:
-            notes: list[str] = []
-            for at in places.tolist():
-                meaning = self(record, column := columns[at])
-                values[:, at] = learned.add(at, meaning.reading, meaning.values)
-                has_gaps[at] = np.isnan(values[:, at].min())
-                notes += meaning.notes
+        def fill(start: int) -> list[str]:
+            some, notes = columns[start : start + step], list[str]()
+            block = values[:, start : start + step]
+            if not self._fill_with_numbers(record, some, block):
+                for at, column in enumerate(some, start):
+                    meaning = self(record, column)
+                    values[:, at] = learned.add(at, meaning.reading, meaning.values)
+                    notes += meaning.notes
+            has_gaps[start : start + step] = np.isnan(block.min(axis=0))
+            for column in some:
                 if column.name not in needed:
                     column.release()
             pa.default_memory_pool().release_unused()
             return notes
 
-        tasks = np.array_split(np.arange(len(columns)), 1 + values.size // _CELLS_AT_ONCE)
+        step = min(1 + _CELLS_AT_ONCE // len(values), _COLUMNS_AT_ONCE)
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            notes = [note for some in threads.map(fill, tasks) for note in some]
+            notes = [*chain.from_iterable(threads.map(fill, range(0, len(columns), step)))]
         names = [column.name for column in columns]
         return learned.table(values, names, np.flatnonzero(has_gaps)), notes
+
+    def _fill_with_numbers(self, record: Record, columns: list[Column], block: Array) -> bool:
+        """In a wide table, a call of Arrow for each column would take most of the time."""
+        source = columns[0].source
+        if len(columns) < 2 or any(
+            c.source is not source or c.stored.type != pa.string() for c in columns
+        ):
+            return False
+        chunks = [chunk for c in columns for chunk in _chunks(record.cells(c))]
+        meaning = read_plain(pa.chunked_array(chunks), self.marks[source])
+        if not meaning or meaning.reading != NUMBERS or np.isinf(meaning.values).any():
+            return False
+        block[:] = self._without_codes(meaning.values).reshape(len(columns), -1).T
+        return True
+
+    def _without_codes(self, values: Array) -> Array:
+        return np.where(np.isin(values, self.codes), np.nan, values) if self.codes else values
 
     def __call__(self, record: Record, column: Column, as_labels: bool = False) -> Meaning:
         cells = record.cells(column)
@@ -94,9 +124,7 @@ class Interpreter:
                 self._spelled(record, column, cells) if parts(cells)[1:] else read_typed(cells)
             )
         if meaning.reading == NUMBERS:
-            values = meaning.values
-            if self.codes:
-                values = np.where(np.isin(values, self.codes), np.nan, values)
+            values = self._without_codes(meaning.values)
             for row in np.isinf(values).nonzero()[0][:1]:
                 raise ValueError(
                     f"there is an infinite value in column {column.name!r}, "
@@ -107,8 +135,7 @@ class Interpreter:
 
     def _spelled(self, record: Record, column: Column, cells: Cells) -> Meaning:
         """Numbers, times or dates, if most cells are; or else labels."""
-        typed = [part for part in parts(cells) if not is_text(part)]
-        written = next(filter(is_text, parts(cells)), pa.nulls(len(cells), pa.string()))
+        typed, written = numbers_and_text(cells, self.marks[column.source])
         found, codes, counts = distinct = _distinct(written)
         texts, hints = [*map(self._normalised, found)], list[str]()
         if not (typed or any(texts)) and len({*map(str.strip, found)} - self.missing) < 2:
@@ -170,6 +197,10 @@ class Interpreter:
         return Meaning(*learn_labels([usual[each] for each in keys], codes, insist))
 
 
+def _chunks(cells: Cells) -> list[Cells]:
+    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
 def _padded_code(texts: list[str], counts: Array) -> str:
     """A cell such as 020, if it shows a column of codes, and not a slip or a short measurement."""
     padded = [at for at, text in enumerate(texts) if text[1:] and text[0] == "0"]
@@ -202,7 +233,7 @@ def _verdict(
     words = Counter(record.only(strays).texts(column).to_pylist()).most_common()
     share = len(strays) / is_filled.sum()
     if len(np.unique(values)) > FEW_LEVELS + 1:
-        is_read = share < (0.5 if kind == "number" else 0.2)
+        is_read = share < (0.5 if kind == "number" else 0.1)
     else:  # Such as 1, 2 and 3+, unless each word is a rare slip.
         is_read = share <= FEW_CELLS and words[0][1] == 1
     remark = (

@@ -11,7 +11,7 @@ import numpy as np
 from minigate.autograd import Array
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|EUR|USD|GBP|CHF)"
-_UNIT = r"%|(?!Q\d)°?[^\W\d]{1,8}(?: [^\W\d]{1,3})?[23]?(?:/[^\W\d]+[23]?)?"
+_UNIT = r"%|(?!Q\d)°?[^\W\d_]{1,8}(?: [^\W\d_]{1,3})?[23]?(?:/[^\W\d_]+[23]?)?"
 NUMBER = re.compile(
     rf"(?P<bracket>\()?(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-+]?)(?P<money>{_CURRENCY})? *"
     r"(?P<late>-|\()?(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"

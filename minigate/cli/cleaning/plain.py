@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 from minigate.autograd import Array
 from minigate.table.cells import MISSING, Reading, learn_column
 
-from ..reading import Cells, flags
+from ..reading import Cells, flags, is_text, parts
 
 NUMBERS, DATES = Reading(), Reading("date")
 _GAPS = pa.array([*{form(gap) for gap in MISSING for form in (str, str.upper, str.title)}])
 _PLAIN = re.compile(r"\s*(?:([-+]?[\d.,]+(?:[eE][-+]?\d+)?)|\d{4}-\d\d-\d\d.*)\s*")
 PADDED_ZERO = " -   "  # As a spreadsheet's accounting format shows it.
-_TO_FLOAT = pc.CastOptions(pa.float64())
+_VOTERS = 1000
 
 
 class Meaning(NamedTuple):
@@ -52,7 +52,7 @@ def read_plain(cells: Cells, mark: str) -> Meaning | None:
     """Arrow reads a column at once if all of it is plain numbers, or all ISO 8601."""
     if mark == ".":
         with suppress(pa.ArrowInvalid):
-            return _unless_codes(cells, np.asarray(pc.call_function("cast", [cells], _TO_FLOAT)))
+            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())))
     head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
     found = [*map(_PLAIN.fullmatch, head)]
     if not all(found) or pc.any(pc.equal(cells, PADDED_ZERO)).as_py():
@@ -71,7 +71,24 @@ def read_plain(cells: Cells, mark: str) -> Meaning | None:
 
 def _unless_codes(cells: Cells, values: Array) -> Meaning | None:
     """Such as 020."""
-    are_whole = not any(value % 1 > 0 for value in values[:20].tolist())
-    if are_whole and (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
+    is_whole = (values >= 1) & (np.floor(values) == values)
+    if is_whole.any() and pc.any(pc.starts_with(cells.filter(pa.array(is_whole)), "0")).as_py():
         return None
     return Meaning(NUMBERS, values)
+
+
+def numbers_and_text(cells: Cells, mark: str) -> tuple[list[Cells], Cells]:
+    """The cells that need no interpreting, and the others.
+
+    Among plain numerals, a few odd cells do not send all the rest through Python.
+    """
+    if not is_text(cells):
+        texts = [*filter(is_text, parts(cells)), pa.nulls(len(cells), pa.string())]
+        return [part for part in parts(cells) if not is_text(part)], texts[0]
+    if mark == "." and len(cells) > _VOTERS:
+        is_plain = flags(pc.match_substring_regex(cells, r"^-?(0|[1-9]\d*)(\.\d+)?$")).copy()
+        if is_plain.mean() > 0.5 and len(cells.filter(~is_plain).unique()) < _VOTERS / 10:
+            is_plain[:_VOTERS] = False  # These still outvote the odd ones on the mark.
+            numbers = pc.if_else(is_plain, cells, None).cast(pa.float64())
+            return [numbers], pc.if_else(is_plain, None, cells)
+    return [], cells

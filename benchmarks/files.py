@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +29,11 @@ RUNS = {
     "heart_failure_clinical_records_dataset.csv": ["time", "--event", "DEATH_EVENT"],
 }
 K = 10
-IMPORTS = "import resource, sys, time, pandas; from minigate.cli import cleaning, parser"
+IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parser"
 OURS = "cleaning.loading.parse(parser().parse_args(['select', sys.argv[1], '--target', 'x0']))"
 THEIRS = "pandas.read_csv(sys.argv[1])"
-PEAK = "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024"  # As Linux counts it.
+# In bytes, on Linux. Unlike ru_maxrss, it is not inherited from the parent.
+PEAK = "1024 * int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
 def coded(X):
@@ -131,13 +131,10 @@ def write_csv(path, height, numbers, texts):
 
 def reading(_):
     rows = []
-    for height, numbers, texts in (83_000, 25, 5), (830_000, 25, 5), (1200, 20_000, 0):
-        # A process inherits the peak of its parent, so this one must stay small.
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
-            writer.submit(
-                write_csv, path := Path(folder, "big.csv"), height, numbers, texts
-            ).result()
-            runs = [[time_and_memory(code, path) for code in (OURS, THEIRS)] for _ in range(7)]
+    for height, numbers, texts in (830_000, 25, 5), (1200, 20_000, 0):
+        with tempfile.TemporaryDirectory() as folder:
+            write_csv(path := Path(folder, "big.csv"), height, numbers, texts)
+            runs = [[time_and_memory(code, path) for code in (OURS, THEIRS)] for _ in range(9)]
             (ours, theirs), size = np.median(runs, axis=0), path.stat().st_size
         shape = f"{height:,} × {numbers + texts:,}, {size / 1e6:.0f} MB"
         seconds = f"{ours[0]:.2f}", f"{theirs[0]:.2f}", f"{ours[0] / theirs[0]:.2f}×"

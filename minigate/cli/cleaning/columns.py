@@ -103,7 +103,7 @@ class Interpreter:
         ):
             return False
         chunks = [chunk for c in columns for chunk in _chunks(record.cells(c))]
-        meaning = read_plain(pa.chunked_array(chunks), self.marks[source])
+        meaning = read_plain(pa.chunked_array(chunks), self.marks[source], len(columns))
         if not meaning or meaning.reading != NUMBERS or np.isinf(meaning.values).any():
             return False
         block[:] = self._without_codes(meaning.values).reshape(len(columns), -1).T
@@ -152,12 +152,13 @@ class Interpreter:
                 where = f", {record.place(row, column)}, {texts[codes[row]]!r}"
                 where = "" if fault.at is None else where
                 raise ValueError(f"column {column.name!r}{where} {fault}") from None
+            if not own and np.isnan(values).all():
+                continue
             values = np.fmin.reduce([values[codes], *own])
             is_written = np.array([*map(bool, texts)])[codes]
             is_filled = np.any([is_written, *(flags(part.is_valid()) for part in typed)], axis=0)
             is_read, on_strays = _verdict(record, column, kind, values, is_filled)
-            if not np.isnan(values).all():
-                hints = [f"In {column.name!r}, {each}." for each in said + on_strays]
+            hints = [f"In {column.name!r}, {each}." for each in said + on_strays]
             if is_read:
                 return Meaning(DATES if kind == "date" else NUMBERS, values, tuple(hints))
         meaning = self._labels(_distinct(as_text(cells)) if typed else distinct, column)

@@ -15,7 +15,7 @@ from .numbers import Spelled
 _CLOCK = r"(\d+)[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))? ?([AaPp][Mm])?"
 TIME = re.compile(rf"(?:(-?\d+) days?,? \+?)?(?=.*:|(?:[01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d$){_CLOCK}")
 MOMENT = re.compile(
-    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    r"(?=.*\d)(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     r"(\d{4}[QM]\d\d?|\d\d?[A-Za-z]{3}\d{2,4}|[^\W_]+?[-/., ]+[^\W_]+?(?:[-/., ]+\d+)??)\.?"
     rf"(?:[T, ]+(?=\d+:){_CLOCK} ?(?:Z|UTC|[-+][\d:]+)?)?"
 )

@@ -14,6 +14,7 @@ from minigate.table.text import listed, no_such_column
 from ..reading import Column, Record, about, read_record
 from ..terminal import note
 from .columns import Interpreter
+from .plain import NUMBERS, Meaning
 from .rows import ends_in_totals, rows_of_data
 from .suspects import code_notes, identifiers
 from .target import (
@@ -79,7 +80,10 @@ def parse(options: Namespace) -> Parsed:
             notes.append(f"Left out {used.place(-1)}, which holds the sums of those above.")
             data, used = data.only(data.rows != used.rows[-1]), used.only(slice(-1))
             table = table.rows(np.arange(len(used.rows)))
-        values = [values_of(interpret(used, column)) for column in targets]
+        values = [
+            values_of(Meaning(table.readings.get(at, NUMBERS), table.values[:, at].copy()))
+            for at in range(len(others), table.shape[1])
+        ]
         y = time_and_event(used, targets, *values) if targets[1:] else values[0]
         given = {name: _describing(used, name, interpret) for name in ("groups", "time")}
     notes = [*dict.fromkeys([*used.notes, *notes, *code_notes(table)])]

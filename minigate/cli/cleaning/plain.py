@@ -48,11 +48,11 @@ def read_typed(cells: Cells, per_day: int = 1) -> Meaning:
     return Meaning(Reading("set aside", reason="lists or objects"), np.zeros(len(cells)))
 
 
-def read_plain(cells: Cells, mark: str) -> Meaning | None:
-    """Arrow reads a column at once if all of it is plain numbers, or all ISO 8601."""
+def read_plain(cells: Cells, mark: str, columns: int = 1) -> Meaning | None:
+    """Arrow reads one column, or several end to end, if all is plain numbers or ISO 8601."""
     if mark == ".":
         with suppress(pa.ArrowInvalid):
-            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())))
+            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())), columns)
     head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
     found = [*map(_PLAIN.fullmatch, head)]
     if not all(found) or pc.any(pc.equal(cells, PADDED_ZERO)).as_py():
@@ -65,14 +65,15 @@ def read_plain(cells: Cells, mark: str) -> Meaning | None:
         has_points = mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()
         if not has_points and cells.null_count < len(cells):
             cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
-            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())))
+            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())), columns)
     return None
 
 
-def _unless_codes(cells: Cells, values: Array) -> Meaning | None:
-    """Such as 020."""
-    is_whole = (values >= 1) & (np.floor(values) == values)
-    if is_whole.any() and pc.any(pc.starts_with(cells.filter(pa.array(is_whole)), "0")).as_py():
+def _unless_codes(cells: Cells, values: Array, columns: int) -> Meaning | None:
+    """Such as 020, among whole numbers."""
+    first = values.reshape(columns, -1)[:, :20]
+    have_fractions = (np.floor(first) < first).any(axis=1).all()
+    if not have_fractions and (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
         return None
     return Meaning(NUMBERS, values)
 

@@ -112,7 +112,10 @@ def _columns(file: BinaryIO, split: Split, width: int, skip: int, facts: Survey)
         invalid_row_handler=on_odd_row,
     )
     as_text = arrow_csv.ConvertOptions(
-        default_column_type=pa.string(), strings_can_be_null=True, null_values=[""]
+        default_column_type=pa.string(),
+        strings_can_be_null=True,
+        null_values=[""],
+        check_utf8=False,  # The survey did.
     )
     try:
         return list(arrow_csv.read_csv(file, reading, parsing, as_text).columns)

@@ -355,6 +355,15 @@ def test_a_guess_at_a_mark_or_an_encoding_is_said(read, workbook):
     assert (cleaned.X.values[1, 0], "thousands" in cleaned.notes[0]) == (1250, True)
 
 
+@pytest.mark.parametrize(("mark", "other"), [(",", "point"), (".", "comma")])
+def test_a_column_may_contradict_the_mark_of_the_others(read, mark, other):
+    values = np.arange(800, 1400, 9)
+    text = lines(";", a=[f"{n:,}".replace(",", mark) for n in values], b=f"2{mark}5")
+    with pytest.raises(ValueError, match=r"column 'a'.*--decimal"):
+        read(text)
+    assert read(text, "--decimal", other).X.values[:, :2].tolist() == [[n, 2.5] for n in values]
+
+
 def test_plain_words_get_no_note_on_numbers_or_dates(read):
     assert not read(lines(a=[f"ford model{n}" for n in range(40)], b=np.arange(40) ** 0.5)).notes
 

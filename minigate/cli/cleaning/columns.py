@@ -65,7 +65,7 @@ class Interpreter:
         self.options, self.marks = options, decimal_marks(record, options.decimal)
         self.missing = {*options.missing, ""}
         codes = [code for code in options.missing if is_number(code)]
-        self.codes = [numbers([each], np.ones(1, int), 0, "").values[0] for each in codes]
+        self.codes = [numbers([each], np.ones(1, int), 0, "", False).values[0] for each in codes]
 
     def table(
         self, record: Record, columns: list[Column], needed: set[str]
@@ -177,7 +177,8 @@ class Interpreter:
     ) -> Spelled:
         if kind == "number":
             typed = sum(int(np.isfinite(each).sum()) for each in own)
-            return numbers(texts, counts, typed, self.marks[column.source])
+            mark, is_given = self.marks[column.source], bool(self.options.decimal)
+            return numbers(texts, counts, typed, mark, is_given)
         return times(texts) if kind == "time" else dates(texts, self.options.dates)
 
     def _labels(self, distinct: Distinct, column: Column) -> Meaning:

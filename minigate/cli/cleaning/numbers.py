@@ -65,8 +65,10 @@ def is_number(text: str) -> bool:
     )
 
 
-def numbers(texts: list[str], counts: Array, typed: int, files_mark: str) -> Spelled:
-    """`typed` more cells of the column are stored as numbers."""
+def numbers(
+    texts: list[str], counts: Array, typed: int, files_mark: str, is_given: bool
+) -> Spelled:
+    """`typed` more cells of the column are stored as numbers. The user may have given the mark."""
     found = [NUMBER.fullmatch(text) for text in texts]
     is_varied = sum(map(bool, found)) + typed > FEW_LEVELS
     bounds = [each[0] for each in found if each and (each["bound"] or each["plus"])]
@@ -86,6 +88,10 @@ def numbers(texts: list[str], counts: Array, typed: int, files_mark: str) -> Spe
             tally[units[spelling]] += count
     allowed = _usable_units(tally, is_varied, typed, notes)
     all_digits = [each["digits"] if each else "" for each in found]
+    # Many such as 987 speak for a thousands separator, whatever the other columns show.
+    hundreds = sum(len(each) == 3 and each.isdigit() for each in all_digits)
+    if hundreds > FEW_LEVELS and not is_given and any(files_mark in each for each in all_digits):
+        files_mark = ""
     mark = decimal_mark(texts) or _assumed_mark(all_digits, files_mark, typed, notes)
     grouped = [each for each in all_digits if ("," if mark == "." else ".") in each]
     if len(grouped) == 1 and len(texts) > 1 / FEW_CELLS and _EITHER.fullmatch(grouped[0]):

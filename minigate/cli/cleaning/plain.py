@@ -52,7 +52,7 @@ def read_plain(cells: Cells, mark: str, columns: int = 1) -> Meaning | None:
     """Arrow reads one column, or several end to end, if all is plain numbers or ISO 8601."""
     if mark == ".":
         with suppress(pa.ArrowInvalid):
-            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())), columns)
+            return _if_sure(cells, np.asarray(cells.cast(pa.float64())), columns)
     head = [text for text in cells[:20].to_pylist() if text and text.strip().lower() not in MISSING]
     found = [*map(_PLAIN.fullmatch, head)]
     if not all(found) or pc.any(pc.equal(cells, PADDED_ZERO)).as_py():
@@ -65,15 +65,20 @@ def read_plain(cells: Cells, mark: str, columns: int = 1) -> Meaning | None:
         has_points = mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()
         if not has_points and cells.null_count < len(cells):
             cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
-            return _unless_codes(cells, np.asarray(cells.cast(pa.float64())), columns)
+            return _if_sure(cells, np.asarray(cells.cast(pa.float64())), columns)
     return None
 
 
-def _unless_codes(cells: Cells, values: Array, columns: int) -> Meaning | None:
-    """Such as 020, among whole numbers."""
-    first = values.reshape(columns, -1)[:, :20]
+def _if_sure(cells: Cells, values: Array, columns: int) -> Meaning | None:
+    """Not codes such as 020; nor numbers that may be 987 beside 1.234, for over a thousand."""
+    by_column = values.reshape(columns, -1)
+    first, tops = by_column[:, :20], np.fmax.reduce(by_column, axis=1)
     have_fractions = (np.floor(first) < first).any(axis=1).all()
     if not have_fractions and (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
+        return None
+    suspects = by_column[(tops > 100) & (tops < 1000) & (np.floor(tops) == tops)]
+    has_fraction = np.floor(suspects) < suspects
+    if (has_fraction.any(axis=1) & ~(has_fraction & (suspects > 100)).any(axis=1)).any():
         return None
     return Meaning(NUMBERS, values)
 

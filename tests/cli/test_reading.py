@@ -364,6 +364,12 @@ def test_a_column_may_contradict_the_mark_of_the_others(read, mark, other):
     assert read(text, "--decimal", other).X.values[:, :2].tolist() == [[n, 2.5] for n in values]
 
 
+def test_a_few_bands_are_labels_in_a_long_file_and_in_a_workbook(read, workbook):
+    cells = [0, 1, 2, "3+"] * 400
+    for content in lines(a=cells), workbook([["a", "y"], *zip(cells, range(1600), strict=True)]):
+        assert read(content).X.readings[0].labels == ("0", "1", "2", "3+")
+
+
 def test_plain_words_get_no_note_on_numbers_or_dates(read):
     assert not read(lines(a=[f"ford model{n}" for n in range(40)], b=np.arange(40) ** 0.5)).notes
 

@@ -65,7 +65,9 @@ class Interpreter:
         self.options, self.marks = options, decimal_marks(record, options.decimal)
         self.missing = {*options.missing, ""}
         codes = [code for code in options.missing if is_number(code)]
-        self.codes = [numbers([each], np.ones(1, int), 0, "", False).values[0] for each in codes]
+        self.codes = [
+            numbers([each], np.ones(1, int), np.empty(0), "", False).values[0] for each in codes
+        ]
 
     def table(
         self, record: Record, columns: list[Column], needed: set[str]
@@ -176,9 +178,9 @@ class Interpreter:
         self, kind: str, texts: list[str], counts: Array, own: list[Array], column: Column
     ) -> Spelled:
         if kind == "number":
-            typed = sum(int(np.isfinite(each).sum()) for each in own)
+            stored = np.ravel(own)
             mark, is_given = self.marks[column.source], bool(self.options.decimal)
-            return numbers(texts, counts, typed, mark, is_given)
+            return numbers(texts, counts, stored[~np.isnan(stored)], mark, is_given)
         return times(texts) if kind == "time" else dates(texts, self.options.dates)
 
     def _labels(self, distinct: Distinct, column: Column) -> Meaning:

@@ -66,11 +66,11 @@ def is_number(text: str) -> bool:
 
 
 def numbers(
-    texts: list[str], counts: Array, typed: int, files_mark: str, is_given: bool
+    texts: list[str], counts: Array, stored: Array, files_mark: str, is_given: bool
 ) -> Spelled:
-    """`typed` more cells of the column are stored as numbers. The user may have given the mark."""
+    """`stored` are the cells that were numbers already. The user may have given the mark."""
     found = [NUMBER.fullmatch(text) for text in texts]
-    is_varied = sum(map(bool, found)) + typed > FEW_LEVELS
+    typed, is_varied = len(stored), sum(map(bool, found)) + len(np.unique(stored)) > FEW_LEVELS
     bounds = [each[0] for each in found if each and (each["bound"] or each["plus"])]
     if bounds and not is_varied:  # Bands, such as <18 and >65.
         return Spelled(np.full(len(texts), np.nan), [])

@@ -91,7 +91,7 @@ def numbers_and_text(cells: Cells, mark: str) -> tuple[list[Cells], Cells]:
     if not is_text(cells):
         texts = [*filter(is_text, parts(cells)), pa.nulls(len(cells), pa.string())]
         return [part for part in parts(cells) if not is_text(part)], texts[0]
-    if mark == "." and len(cells) > _VOTERS:
+    if mark == "." and len(cells) > _VOTERS and len(cells[:_VOTERS].unique()) > _VOTERS / 10:
         is_plain = flags(pc.match_substring_regex(cells, r"^-?(0|[1-9]\d*)(\.\d+)?$")).copy()
         if is_plain.mean() > 0.5 and len(cells.filter(~is_plain).unique()) < _VOTERS / 10:
             is_plain[:_VOTERS] = False  # These still outvote the odd ones on the mark.

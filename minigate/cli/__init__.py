@@ -3,13 +3,13 @@
 import os
 import shlex
 import signal
-import subprocess
 import sys
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from importlib.util import find_spec
+lazy import subprocess
+lazy from concurrent.futures import BrokenExecutor
 
 from .arguments import parser
 

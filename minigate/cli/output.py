@@ -22,6 +22,7 @@ from minigate.autograd import Array
 from minigate.table.files import replacing, require_writable
 
 from .cleaning.columns import MISSING_AMONG_WORDS, decimal_marks
+from .cleaning.plain import with_points
 from .reading import Cells, Column, Record, Source, as_text, flags, parts
 from .terminal import note
 
@@ -80,10 +81,8 @@ def _with_numbers(record: Record, column: Column, mark: str) -> tuple[Cells, Cel
         return cells, None
     texts = as_text(cells)
     texts = pc.if_else(pc.is_in(texts, pa.array(MISSING_AMONG_WORDS)), None, texts)
-    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():  # It may split thousands.
-        return cells, None
-    texts = pc.replace_substring(texts, ",", ".") if mark == "," else texts
-    if not pc.all(pc.match_substring_regex(texts, _NUMERAL)).as_py():
+    texts = with_points(texts, mark)
+    if texts is None or not pc.all(pc.match_substring_regex(texts, _NUMERAL)).as_py():
         return cells, None
     if pc.all(pc.match_substring_regex(texts, r"^-?\d{1,18}$")).as_py():
         return cells, texts.cast(pa.int64())

@@ -31,6 +31,10 @@ def is_number(kind: Any) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind))
 
 
+def chunks_of(column: Any) -> list[Any]:
+    return list(getattr(column, "chunks", [column]))
+
+
 def on_local_clock(column: Any) -> Any:
     return compute.local_timestamp(column) if getattr(column.type, "tz", None) else column
 
@@ -39,7 +43,7 @@ def arrow_values(column: Any) -> Array:
     """Numbers and dates keep their types, and the rest are objects. A null may be masked."""
     kind = column.type
     if types.is_dictionary(kind):  # pyarrow's own conversion can turn a null into a level.
-        chunks = getattr(column, "chunks", [column])
+        chunks = chunks_of(column)
         return np.ma.concatenate([*map(_decoded, chunks)]) if chunks else np.empty(0, object)
     is_time = types.is_date(kind) or types.is_duration(kind) or types.is_timestamp(kind)
     if is_number(kind) or (is_time and not getattr(kind, "tz", None)):

@@ -24,7 +24,7 @@ MISSING = frozenset([
     "null", "none", "nil", "missing", "unknown", "<na>", r"\n", "#n/a", "#na", "#nv", "#div/0!",
     "#value!", "#num!", "#ref!", "#name?", "#null!",
 ])  # fmt: skip
-_FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
+FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look like numbers.
 _NEARLY_ALL = 0.9
 _WORDS_IN_A_REMARK = 4.5
 _PADDED = re.compile(r"0\d+")
@@ -46,6 +46,10 @@ class Reading:
     reason: str = ""  # For setting it aside.
 
 
+NUMBERS, DATES = Reading(), Reading("date")
+OBJECTS = Reading("set aside", reason="lists or objects")
+
+
 def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
     """With `insist`, text is a category however many values it has.
 
@@ -56,14 +60,14 @@ def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
     try:
         texts, codes = _distinct(cells)
     except TypeError:
-        return Reading("set aside", reason="lists or objects"), np.zeros(len(cells))
+        return OBJECTS, np.zeros(len(cells))
     counts = np.bincount(codes, minlength=len(texts))
     is_code = all(each.isdigit() or _is_gap(each) for each in texts)
     if not (is_category(cells) or (is_code and any(map(_PADDED.fullmatch, texts)))):
-        for reading, read in (Reading(), _number), (Reading("date"), _date):
+        for reading, read in (NUMBERS, _number), (DATES, _date):
             if (values := _parsed(texts, codes, counts, read, reading.kind)) is not None:
                 return reading, values
-    reading, values = learn_labels(texts, codes, insist)
+    reading, values = learn_labels(texts, codes, counts, insist)
     if reading.reason and not is_code:
         some = [texts[code] for code in codes[:: 1 + len(codes) // 1000]]
         numbers, is_stray = _each(some, _number)
@@ -73,16 +77,14 @@ def learn_column(cells: Any, insist: bool) -> tuple[Reading, Array]:
     return reading, values
 
 
-def learn_labels(texts: list[str], codes: Array, insist: bool) -> tuple[Reading, Array]:
+def learn_labels(
+    texts: list[str], codes: Array, counts: Array, insist: bool
+) -> tuple[Reading, Array]:
     """As `learn_column`, for cells that are known to be labels. `codes` index `texts`."""
-    counts = np.bincount(codes, minlength=len(texts))
     labels = tuple(sorted({text for text, count in zip(texts, counts, strict=True) if count}))
     reading = Reading("category", labels)
     values = _coded(texts, codes, labels)
-    tally = np.bincount(
-        _coded(texts, np.flatnonzero(counts), labels).astype(int), counts[counts > 0]
-    )
-    if not insist and (reason := _why_not_a_category(labels, tally)):
+    if not insist and (reason := _why_not_a_category(labels, values.astype(np.intp))):
         values = np.where(values >= (labels[0] == ""), values, np.nan)
         return Reading("set aside", reason=reason), values * (reason != "free text")
     return reading, values
@@ -198,7 +200,7 @@ def _parsed(
         return None  # A glance spares a million identifiers two failed readings each.
     values, is_stray = _each(texts, read)
     read_cells, strays = counts[~np.isnan(values)].sum(), counts[is_stray].sum()
-    is_varied = np.sum(~np.isnan(values)) > _FEW_LEVELS
+    is_varied = np.sum(~np.isnan(values)) > FEW_LEVELS
     if strays and is_varied and read_cells >= _NEARLY_ALL * (read_cells + strays):
         row = int(is_stray[codes].argmax())
         raise CellError(row, f"is mostly {kind}s, but has {texts[codes[row]]!r}")
@@ -213,13 +215,13 @@ def _coded(texts: list[str], codes: Array, labels: tuple[str, ...]) -> Array:
     return np.asarray(np.array([places.get(text, math.nan) for text in texts], float)[codes])
 
 
-def _why_not_a_category(labels: tuple[str, ...], tally: Array) -> str:
-    counts = tally[int(labels[0] == "") :]
+def _why_not_a_category(labels: tuple[str, ...], codes: Array) -> str:
+    counts = np.bincount(codes)[int(labels[0] == "") :]
     filled, once = [label for label in labels if label], np.count_nonzero(counts == 1)
     some = filled[:: 1 + len(filled) // 200]
     is_wordy = sum(len(label.split()) for label in some) > _WORDS_IN_A_REMARK * len(some)
     if is_wordy and once >= max(3, len(filled) / 4):
         return "free text"
-    if len(filled) > max(_FEW_LEVELS, counts.sum() / 2) or once == tally.sum() > 4:
+    if len(filled) > max(FEW_LEVELS, counts.sum() / 2) or once == len(codes) > 4:
         return "an identifier or free text"
     return ""

@@ -15,7 +15,7 @@ from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse, owners
 from minigate.stats.structure import Structure
 
-from .cells import CellError, Reading, learn_column, read_column
+from .cells import NUMBERS, CellError, Reading, learn_column, read_column
 from .frames import (
     are_plain,
     as_cells,
@@ -30,7 +30,7 @@ from .memory_maps import safe_to_share
 from .text import listed
 
 MAX_DENSE_CELLS = 100_000_000
-_NUMBER, _NO_COLUMNS = Reading(), np.arange(0)
+_NO_COLUMNS = np.arange(0)
 
 
 class _NotNumbers(ValueError, TypeError):
@@ -127,7 +127,7 @@ class Learned:
 
     def add(self, column: int, reading: Reading, values: Array) -> Array:
         """Returns the values that the table stores."""
-        if reading != _NUMBER:
+        if reading != NUMBERS:
             self.readings[column] = reading
         if reading.kind != "set aside":
             return values
@@ -238,7 +238,7 @@ def read_again(X: Any, readings: dict[int, Reading], only: Array) -> Array:
         return read_again(dense(X[:, only]), {}, np.arange(len(only)))
 
     def read(cells: Any, column: int) -> Array:
-        return read_column(cells, readings.get(column, _NUMBER))
+        return read_column(cells, readings.get(column, NUMBERS))
 
     values = _matrix(X, only, read, readings)
     _gappy(X, values, only)

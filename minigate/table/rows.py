@@ -1,6 +1,7 @@
 """How the rows depend on each other: as the user says it, or else as the table shows it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +47,7 @@ def _read_groups(labels: Any, rows: int, used: Array) -> Given:
         is_gap = np.array([is_absent(each) or not str(each).strip() for each in cells.tolist()])
     else:
         is_gap = cells != cells
-    _require_no_gaps("groups", labels, is_gap, used)
+    require_no_gaps("groups", is_gap, lambda row: row_label(labels, used[row]))
     codes = codes_of(np.array([*map(str, cells)]) if cells.dtype.kind == "O" else cells)
     if not codes.any():
         raise ValueError("all rows are in one group, so none is independent of another")
@@ -67,7 +68,7 @@ def _read_times(values: Any, rows: int, used: Array, has_groups: bool) -> Given:
         raise ValueError(
             f"time must hold numbers or dates such as 2024-01-31, not values such as {cells[0]!r}"
         )
-    _require_no_gaps("time", values, ~np.isfinite(times[used]), used)
+    require_no_gaps("time", ~np.isfinite(times[used]), lambda row: row_label(values, used[row]))
     if (count := len(np.unique(times[used]))) < FEWEST_UNITS:
         if has_groups:  # The order of so few visits adds nothing.
             return False
@@ -83,11 +84,11 @@ def _one_for_each_row(name: str, given: Any, rows: int) -> Array:
     return cells.ravel()
 
 
-def _require_no_gaps(name: str, given: Any, is_gap: Array, used: Array) -> None:
+def require_no_gaps(name: str, is_gap: Array, place: Callable[[int], str]) -> None:
     if is_gap.any():
         raise ValueError(
             f"{name} is missing in {is_gap.sum()} of the rows, first in "
-            f"{row_label(given, used[is_gap.argmax()])}; fill it in, or leave those rows out"
+            f"{place(int(is_gap.argmax()))}; fill it in, or leave those rows out"
         )
 
 

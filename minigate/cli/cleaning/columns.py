@@ -14,23 +14,15 @@ import pyarrow.compute as pc
 
 from minigate.autograd import Array
 from minigate.table import Table
-from minigate.table.cells import MISSING, learn_labels
+from minigate.table.arrow import chunks_of
+from minigate.table.cells import DATES, FEW_LEVELS, MISSING, NUMBERS, learn_labels
 from minigate.table.features import Learned
 from minigate.table.text import listed
 
 from ..reading import Cells, Column, Record, Source, as_text, flags, is_text, parts
 from .dates import MOMENT, TIME, dates, times
-from .numbers import FEW_CELLS, FEW_LEVELS, Ambiguous, Spelled, decimal_mark, is_number, numbers
-from .plain import (
-    DATES,
-    NUMBERS,
-    PADDED_ZERO,
-    Meaning,
-    kind_of,
-    numbers_and_text,
-    read_plain,
-    read_typed,
-)
+from .numbers import FEW_CELLS, Ambiguous, Spelled, decimal_mark, is_number, numbers
+from .plain import PADDED_ZERO, Meaning, kind_of, numbers_and_text, read_plain, read_typed
 
 MISSING_AMONG_WORDS = "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", "?"
 _FORMS: dict[str, Callable[[str], object]] = {
@@ -104,7 +96,7 @@ class Interpreter:
             c.source is not source or c.stored.type != pa.string() for c in columns
         ):
             return False
-        chunks = [chunk for c in columns for chunk in _chunks(record.cells(c))]
+        chunks = [chunk for c in columns for chunk in chunks_of(record.cells(c))]
         meaning = read_plain(pa.chunked_array(chunks), self.marks[source], len(columns))
         if not meaning or meaning.reading != NUMBERS or np.isinf(meaning.values).any():
             return False
@@ -150,9 +142,10 @@ class Interpreter:
             try:
                 values, said = self._read_as(kind, texts, counts, own, column)
             except Ambiguous as fault:
-                row = np.argmax(codes == fault.at)
-                where = f", {record.place(row, column)}, {texts[codes[row]]!r}"
-                where = "" if fault.at is None else where
+                where = ""
+                if fault.at is not None:
+                    place = record.place(np.argmax(codes == fault.at), column)
+                    where = f", {place}, {texts[fault.at]!r}"
                 raise ValueError(f"column {column.name!r}{where} {fault}") from None
             if not own and np.isnan(values).all():
                 continue
@@ -198,11 +191,7 @@ class Interpreter:
         keys = [*map(key, texts)]
         usual = {keys[at]: texts[at] for at in np.argsort(counts, kind="stable").tolist()}
         insist = column.name in (*self.options.keep, self.options.target, self.options.groups)
-        return Meaning(*learn_labels([usual[each] for each in keys], codes, insist))
-
-
-def _chunks(cells: Cells) -> list[Cells]:
-    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
+        return Meaning(*learn_labels([usual[each] for each in keys], codes, counts, insist))
 
 
 def _padded_code(texts: list[str], counts: Array) -> str:

@@ -62,18 +62,18 @@ def dates(texts: list[str], order: str | None) -> Spelled:
     spaced = [_as_month(re.sub("[-/., ]+", " ", day)) for day in places]
     names = [order] if order else [*_ORDERS][: 3 if "-" in max(places) else 2]
     readings = {name: _read(spaced, _ORDERS[name]) for name in names}
-    best = min(names, key=lambda name: _doubts(readings[name]))
-    notes = [
-        f"dates such as {next(filter(None, texts))!r} could be in another order. "
-        f"They were read {best}; --dates sets that"
-        for name in names
-        if _doubts(readings[name])[0] == _doubts(readings[best])[0]
-        and not np.array_equal(readings[name], readings[best], equal_nan=True)
-    ]
+    doubts = {name: _doubts(moments) for name, moments in readings.items()}
+    best, notes = min(names, key=doubts.__getitem__), []
+    as_full = (readings[name] for name in names if doubts[name][0] == doubts[best][0])
+    if any(not np.array_equal(each, readings[best], equal_nan=True) for each in as_full):
+        notes.append(
+            f"dates such as {next(filter(None, texts))!r} could be in another order. "
+            f"They were read {best}; --dates sets that"
+        )
     moments = np.fmin(readings[best], _read(spaced, _PLAIN)) - np.datetime64(0, "D")
     hours = [_hours(*each.groups()[1:]) if each and each[2] else 0.0 for each in found]
     whole = (moments / np.timedelta64(1, "D"))[[places[day] for day in days]]
-    return Spelled(whole + np.array(hours) / 24, notes[:1])
+    return Spelled(whole + np.array(hours) / 24, notes)
 
 
 def _as_month(day: str) -> str:

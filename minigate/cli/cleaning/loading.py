@@ -5,16 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from minigate.autograd import Array
 from minigate.estimators.summary import set_aside_notes
 from minigate.table import Table, read_job
+from minigate.table.cells import NUMBERS
+from minigate.table.rows import require_no_gaps
 from minigate.table.text import listed, no_such_column
 
-from ..reading import Column, Record, about, read_record
+from ..reading import Column, Record, about, flags, read_record
 from ..terminal import note
 from .columns import Interpreter
-from .plain import NUMBERS, Meaning
+from .plain import Meaning
 from .rows import ends_in_totals, rows_of_data
 from .suspects import code_notes, identifiers
 from .target import (
@@ -24,7 +27,7 @@ from .target import (
     task_given,
     time_and_event,
     values_of,
-)  # fmt: skip
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def parse(options: Namespace) -> Parsed:
         given = {name: _describing(used, name, interpret) for name in ("groups", "time")}
     notes = [*dict.fromkeys([*used.notes, *notes, *code_notes(table)])]
     unnamed = [(at, each) for at, each in enumerate(record.columns, 1) if not each.name]
-    if places := [str(at) for at, each in unnamed if any(used.texts(each).unique().to_pylist())]:
+    if places := [at for at, each in unnamed if flags(pc.not_equal(used.texts(each), "")).any()]:
         notes.append(
             f"Columns left out for having no name: {len(places)}, first column {places[0]}."
         )
@@ -139,11 +142,7 @@ def _describing(record: Record, option: str, interpret: Interpreter) -> Array | 
     if not (name := getattr(interpret.options, option)):
         return False if interpret.options.independent else None
     meaning = interpret(record, column := record.by_name[name], as_labels=option == "groups")
-    if len(gaps := np.flatnonzero(is_absent(meaning))):
-        raise ValueError(
-            f"{option} is missing in {len(gaps)} of the rows, first in "
-            f"{record.place(gaps[0], column)}; fill it in, or leave those rows out"
-        )
+    require_no_gaps(option, is_absent(meaning), lambda row: record.place(row, column))
     is_words = option == "time" and meaning.reading.kind not in ("number", "date")
     return np.array(record.texts(column).to_pylist(), object) if is_words else meaning.values
 

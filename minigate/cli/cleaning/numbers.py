@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.table.cells import FEW_LEVELS
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|EUR|USD|GBP|CHF)"
 _UNIT = r"%|(?!Q\d)°?[^\W\d_]{1,8}(?: [^\W\d_]{1,3})?[23]?(?:/[^\W\d_]+[23]?)?"
 NUMBER = re.compile(
-    rf"(?P<bracket>\()?(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-+]?)(?P<money>{_CURRENCY})? *"
+    rf"\(?(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-+]?)(?P<money>{_CURRENCY})? *"
     r"(?P<late>-|\()?(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
     rf"(?P<power>[eE][-+]?\d+|D[-+]\d+)?(?P<plus>\+)? ?(?P<coin>{_CURRENCY})?(?P<unit>{_UNIT})?"
     r"(?P<after>(?<=\S\d)-)?(?P<closed>\))?"
@@ -31,7 +32,7 @@ _POWERS = {
     "b": 9, "bn": 9, "billion": 9, "t": 12, "trillion": 12,
 }  # fmt: skip
 _WORDS = {"true": 1.0, "false": 0.0, "inf": math.inf, "+inf": math.inf, "-inf": -math.inf}
-FEW_LEVELS, FEW_CELLS = 10, 0.05
+FEW_CELLS = 0.05
 _VOTERS = 3000
 
 

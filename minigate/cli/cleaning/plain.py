@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from minigate.autograd import Array
-from minigate.table.cells import MISSING, Reading, learn_column
+from minigate.table.cells import MISSING, NUMBERS, OBJECTS, Reading, learn_column
 
 from ..reading import Cells, flags, is_text, parts
 
-NUMBERS, DATES = Reading(), Reading("date")
 _GAPS = pa.array([*{form(gap) for gap in MISSING for form in (str, str.upper, str.title)}])
 _PLAIN = re.compile(r"\s*(?:([-+]?[\d.,]+(?:[eE][-+]?\d+)?)|\d{4}-\d\d-\d\d.*)\s*")
 PADDED_ZERO = " -   "  # As a spreadsheet's accounting format shows it.
@@ -45,7 +44,7 @@ def read_typed(cells: Cells, per_day: int = 1) -> Meaning:
         return Meaning(reading, days * (per_day if reading == NUMBERS else 1))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
         return Meaning(NUMBERS, np.asarray(cells.cast(pa.float64(), safe=False)))
-    return Meaning(Reading("set aside", reason="lists or objects"), np.zeros(len(cells)))
+    return Meaning(OBJECTS, np.zeros(len(cells)))
 
 
 def read_plain(cells: Cells, mark: str, columns: int = 1) -> Meaning | None:
@@ -62,11 +61,16 @@ def read_plain(cells: Cells, mark: str, columns: int = 1) -> Meaning | None:
     with suppress(pa.ArrowInvalid):
         if any(each and not each[1] for each in found):
             return read_typed(cells.cast(pa.timestamp("us")))
-        has_points = mark != "." and pc.any(pc.match_substring(cells, ".")).as_py()
-        if not has_points and cells.null_count < len(cells):
-            cells = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+        if cells.null_count < len(cells) and (cells := with_points(cells, mark)) is not None:
             return _if_sure(cells, np.asarray(cells.cast(pa.float64())), columns)
     return None
+
+
+def with_points(texts: Cells, mark: str) -> Cells | None:
+    """With a point for the decimal mark. None if they have one that may split thousands."""
+    if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
+        return None
+    return pc.replace_substring(texts, ",", ".") if mark == "," else texts
 
 
 def _if_sure(cells: Cells, values: Array, columns: int) -> Meaning | None:

@@ -83,7 +83,8 @@ def _start(file: BinaryIO) -> bytes:
 def _in_memory(stream: Any) -> BinaryIO:
     file = io.BytesIO()
     while chunk := stream.read(_CHUNK):
-        require_bytes(file.write(chunk) and file.tell())
+        file.write(chunk)
+        require_bytes(file.tell())
     return file
 
 

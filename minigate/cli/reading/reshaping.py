@@ -59,6 +59,7 @@ class _Key(NamedTuple):
     column: Column
     cells: Cells
     values: Cells  # The different ones.
+    are_words: bool
 
 
 class _Pair(NamedTuple):
@@ -113,7 +114,9 @@ def _key(record: Record, column: Column) -> _Key:
     cells = record.texts(column).cast(pa.string())
     cells = pc.replace_substring_regex(cells, r"^(\d+)\.0$", r"\1")  # Once a float.
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
-    return _Key(column, cells, cells.unique().drop_null())
+    values = cells.unique().drop_null()
+    are_words = pc.any(pc.match_substring_regex(values[:100], "[^-+0-9.,e]")).as_py()
+    return _Key(column, cells, values, bool(are_words))
 
 
 def _keys(record: Record, other: Record, options: Namespace) -> tuple[_Key, _Key]:
@@ -128,17 +131,17 @@ def _keys(record: Record, other: Record, options: Namespace) -> tuple[_Key, _Key
     firsts = [next((key for key in side if key.column.name), side[0]) for side in sides]
     pairs = []
     for ours, theirs in product(*sides):
-        are_words = bool(pc.any(pc.match_substring_regex(ours.values[:100], "[^-+0-9.,e]")).as_py())
         is_named = ours.column.name == theirs.column.name != "" or bool(options.join_on)
         # Any two columns of numbers have some in common, and row numbers have all.
         are_first = ours is firsts[0] and theirs is firsts[1]
         is_only_one = not (ours.column.name or theirs.column.name or other.columns[2:])
         is_varied = 2 * len(theirs.values) > len(theirs.cells) - theirs.cells.null_count
-        if is_named or (is_varied and (are_words or are_first or is_only_one)):
+        if is_named or (is_varied and (ours.are_words or are_first or is_only_one)):
             count = int(flags(pc.is_in(ours.values, theirs.values)).sum())
-            least = 1 if is_named or are_words else min(len(ours.values), len(theirs.values)) / 2
+            half = min(len(ours.values), len(theirs.values)) / 2
+            least = 1 if is_named or ours.are_words else half
             if count >= max(1, least):
-                pairs.append(_Pair(are_words, is_named, count, ours, theirs))
+                pairs.append(_Pair(ours.are_words, is_named, count, ours, theirs))
     most = max((pair.count_in_common for pair in pairs), default=0)
     headings = pa.array([each.name for each in record.columns[1:]], pa.string())
     if not options.join_on and any(

@@ -26,8 +26,8 @@ from .cleaning.plain import with_points
 from .reading import Cells, Column, Record, Source, as_text, flags, parts
 from .terminal import note
 
-_NEGATIVE = r"^[-+]([\d.,]+[eE][-+]?\d+|inf|\d+ days?, [\d:.]+)$"
-_FORMULA = r"(?s)^([=@\t\r].|[-+].*[\pL(=|!])"
+_SIGNED = r"^[-+]([\d.,\s]+%?|[\d.,]+[eE][-+]?\d+|inf|\d+ days?, [\d:.]+)$"
+_FORMULA = r"(?s)^([=@\t\r].|[-+].*[^-+\s])"  # Signs alone, as in ++, are text.
 _NUMERAL = (
     r"^-?(0|[1-9]\d*)((\.\d+)?(e\d\d?|[eE][-+]\d\d?)?|\.\d+E\d\d?)$"  # Not 05016, +49 or 1E5.
 )
@@ -166,7 +166,7 @@ def _fits_as_date(value: Any) -> bool:
 
 def _are_formulas(texts: Cells) -> Array:
     return flags(pc.match_substring_regex(texts, _FORMULA)) & ~flags(
-        pc.match_substring_regex(texts, _NEGATIVE)
+        pc.match_substring_regex(texts, _SIGNED)
     )
 
 

@@ -84,10 +84,12 @@ def test_other_formats(write, tmp_path):
     [
         ("a", "=1+1", "out.csv", "'=1+1' in 'a', row 2, would be a formula"),
         ("a", "-x", "out.tsv", "'-x' in 'a', row 2, would be a formula"),
+        ("a", "-2+3", "out.csv", "'-2+3' in 'a', row 2, would be a formula"),
+        ("a", "+1-555-1234", "out.csv", "'+1-555-1234' in 'a', row 2, would be a formula"),
         ("@a", "b", "out.csv", "heading '@a' would be a formula"),
         ("a", "x" * 40_000, "out.xlsx", "in 'a', row 2, is longer than"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_cell_that_cannot_be_written_is_named(copy, tmp_path, name, cell, output, message):
     pq.write_table(pa.table({name: ["-2", cell, "-"], "y": [1, 2, 4]}), tmp_path / "in.parquet")

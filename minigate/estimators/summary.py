@@ -1,5 +1,6 @@
 """The evidence for a selection, under the columns' names."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,11 @@ class ColumnEvidence:
     correlation: float  # With the target. For many classes, the largest size for any one.
     role: Role
     partners: tuple[str, ...]
-    stand_ins: tuple[str, ...]  # Dropped columns that are near copies of this one.
+    stand_ins: tuple[str, ...]  # Dropped columns that could take its place, best first.
+    stand_in_costs: tuple[float, ...] = ()  # How far R² falls with each.
+    drop_error: float = math.nan
+    p_value: float = math.nan
+    q_value: float = math.nan
 
     @property
     def is_noise(self) -> bool:
@@ -52,6 +57,7 @@ class Summary:
 
     columns: tuple[ColumnEvidence, ...]
     notes: tuple[str, ...] = ()  # What was left out, and what gives the target away.
+    interactions: tuple[tuple[str, str], ...] = ()  # Pairs of kept columns, strongest first.
 
     def __iter__(self) -> Iterator[ColumnEvidence]:
         return iter(self.columns)

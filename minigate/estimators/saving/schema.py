@@ -86,10 +86,14 @@ ESTIMATORS: dict[str, dict[str, str]] = {
 RECORDS: dict[str, tuple[Any, dict[str, str]]] = {
     "not_saved": (NotSaved, {"was": "was"}),
     "constraints": (Constraints, {"keep": "keep", "groups": "group"}),
-    "summary": (Summary, {"columns": "columns", "notes": "notes"}),
+    "summary": (Summary, {
+        "columns": "columns", "notes": "notes", "interactions": "interactions",
+    }),
     "column_evidence": (ColumnEvidence, {
         "name": "name", "position": "position", "drop": "drop", "correlation": "correlation",
         "role": "role", "partners": "partners", "stand_ins": "stand_ins",
+        "stand_in_costs": "stand_in_costs", "drop_error": "drop_error", "p_value": "p_value",
+        "q_value": "q_value",
     }),
     "trace": (Trace, {"rounds": "rounds"}),
     "round": (Round, {

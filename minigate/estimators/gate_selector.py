@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -49,6 +49,7 @@ class GateSelector(Selector, Parallel):
     keep, feature_groups : columns that are always kept, and lists of columns that go together.
     gate : "stg", "ste", "gumbel", "correlated", "l1", or a function from a number of columns to a
         `minigate.nn.Gate`, such as its class.
+    fdr : keeps as many columns as this false discovery rate allows, such as 0.1. Not with `k`.
     effort : trades time for thoroughness. 1 suits most tables; at most 100.
     weights_are_counts : whether each `sample_weight` is a number of cases, and so is evidence.
         Otherwise only the weights' ratios count.
@@ -68,6 +69,7 @@ class GateSelector(Selector, Parallel):
     """
 
     gate: str | Callable[[int], Gate] = "stg"
+    fdr: float | None = None
     effort: float = 1.0
     weights_are_counts: bool = False
     random_state: Seed = None
@@ -112,7 +114,12 @@ class GateSelector(Selector, Parallel):
             raise ValueError(
                 f"effort must be above 0 and at most {MAX_EFFORT}, not {self.effort!r}"
             )
-        return Settings().scaled(float(self.effort))
+        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < self.fdr < 1):
+            raise ValueError(f"fdr must be a rate between 0 and 1, such as 0.1, not {self.fdr!r}")
+        if self.fdr is not None and self.k is not None:
+            raise ValueError("give k or fdr, and not both: each decides how many columns are kept")
+        fdr = None if self.fdr is None else float(self.fdr)
+        return replace(Settings().scaled(float(self.effort)), fdr=fdr)
 
     def _select(self, job: Job, rng: np.random.Generator) -> Selection:
         if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:

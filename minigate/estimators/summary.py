@@ -21,6 +21,7 @@ _MOST_NAMED = 3
 _MOST_SUSPECTS = 20
 _WORDS = {
     "alone": "alone",
+    "spread": "for the target's spread, not its mean",
     "crowd": "as one of many",
     "noise": "no better than noise",
     "identifier": "in these groups; no help for new ones",
@@ -89,7 +90,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 class Findings:
-    """What a summary is made from. Its networks are trained only if someone asks."""
+    """What a summary is made from. Most of it is worked out only if someone asks."""
 
     def __init__(self, job: Job, ranking: Array, k: int, evidence: Evidence):
         kept = ranking[:k]
@@ -103,21 +104,26 @@ class Findings:
         )
 
     def summary(self) -> Summary:
-        names = self._names
-        records = zip(self._kept, self._correlations, self._evidence.findings(), strict=True)
+        names, (findings, pairs) = self._names, self._evidence.findings(self._kept)
         columns = (
             ColumnEvidence(
                 names[column],
                 column,
-                finding.drop,
+                each.drop,
                 float(correlation),
-                finding.role,
-                tuple(names[partner] for partner in finding.partners),
-                tuple(names[copy] for copy in finding.stand_ins),
+                each.role,
+                tuple(names[partner] for partner in each.partners),
+                tuple(names[other] for other in each.stand_ins),
+                tuple(each.stand_ins.values()),
+                each.drop_error,
+                each.p_value,
+                each.q_value,
             )
-            for column, correlation, finding in records
+            for column, correlation, each in zip(
+                self._kept, self._correlations, findings, strict=True
+            )
         )
-        return Summary(tuple(columns), self._notes)
+        return Summary(tuple(columns), self._notes, tuple((names[a], names[b]) for a, b in pairs))
 
 
 def row_notes(job: Job) -> list[str]:

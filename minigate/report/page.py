@@ -19,7 +19,7 @@ from minigate.estimators.summary import (
     leaking,
     row_notes,
 )
-from minigate.selection import evidence_on, interactions, prepare
+from minigate.selection import evidence_on
 from minigate.table import Job, read_job
 from minigate.table.files import replacing, require_writable
 from minigate.table.frames import has
@@ -219,11 +219,8 @@ def _effects(job: Job, kept: Array, measures: list[Response]) -> list[Markup]:
 
 
 def _interactions(job: Job, summary: Summary, measure: Response) -> list[Markup]:
-    names, best = job.table.names, np.array([each.position for each in summary][:_MOST_PAIRED])
-    pairs = [(each.position, names.index(other)) for each in summary for other in each.partners]
-    if len(best) > 1:
-        problem = prepare(job.data.only(best), _ROWS_FOR_PAIRS, np.random.default_rng(0))
-        pairs += [tuple(best[[*pair]]) for pair in interactions(problem)]
+    names = job.table.names
+    pairs = [(names.index(a), names.index(b)) for a, b in summary.interactions]
     distinct = list({frozenset(pair): pair for pair in pairs}.values())[:_MOST_PAIRS]
 
     def drawn(first: int, second: int) -> Markup:

@@ -24,9 +24,9 @@ def without_identifier(problem: Problem, keep: Array) -> Problem:
     return problem.take(np.flatnonzero(problem.positions != identifier))
 
 
-def telling_labels(state: State, settings: Settings) -> list[int]:
-    """Their positions, if the working model's errors differ by group, or with the date."""
-    problem, model, found = state.problem, state.model, []
+def telling_labels(state: State, settings: Settings) -> dict[int, float]:
+    """The evidence by position, if the model's errors differ by group, or with the date."""
+    problem, model, found = state.problem, state.model, {}
     structure, labels = problem.structure, {}
     groups = None if problem.is_fixed_in_groups else structure.groups
     if structure.identifier is not None and groups is not None:
@@ -41,5 +41,5 @@ def telling_labels(state: State, settings: Settings) -> list[int]:
         gain = (chi_square - freedom) / model.errors.size * model.unexplained
         evidence = log_p(chi_square, freedom) - math.log(problem.tested)
         if evidence > settings.threshold(problem.rows) and gain > settings.dense_gain:
-            found.append(position)
+            found[position] = float(evidence)
     return found

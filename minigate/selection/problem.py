@@ -38,6 +38,8 @@ class Problem:
     is_screened: bool  # Whether the target had a say in which columns are here.
     structure: Structure
     cosines: Cosines | None  # If the rows depend on each other.
+    by_level: tuple[int, ...] = ()  # The positions of categories whose bins are their levels.
+    has_spread: bool = False  # Whether the last response is how widely the first scatters.
 
     @property
     def columns(self) -> int:
@@ -119,17 +121,24 @@ def unique(*lists: Array) -> Array:
 
 
 def prepare(
-    data: Data, max_rows: int, rng: np.random.Generator, wanted: Array | None = None
+    data: Data,
+    max_rows: int,
+    rng: np.random.Generator,
+    wanted: Array | None = None,
+    keep: Array | None = None,
 ) -> Problem:
     """Up to `max_rows` rows. Of a large sparse table, the `wanted` and the promising columns."""
     columns = np.arange(len(data.kinds))
     if is_sparse(data.X):
         columns = promising_columns(data, max_rows)
         columns = columns if wanted is None else np.union1d(columns, wanted)
-    return encode(data, columns, *choose_rows(data, data.strata(max_rows), max_rows, rng))
+    return encode(data, columns, *choose_rows(data, data.strata(max_rows), max_rows, rng), keep)
 
 
-def encode(data: Data, columns: Array, rows: Array, weights: Array) -> Problem:
+def encode(
+    data: Data, columns: Array, rows: Array, weights: Array, keep: Array | None = None
+) -> Problem:
+    """A category in `keep` gets a bin for each level, so that it can be adjusted for whole."""
     (task, target), tested = data.target(rows), len(data.kinds)
     scores, shape, filled = components(target), (len(columns), len(rows)), 0
     values, bins = np.empty(shape, np.float32), np.empty(shape, np.uint8)
@@ -146,6 +155,11 @@ def encode(data: Data, columns: Array, rows: Array, weights: Array) -> Problem:
         room, filled = slice(filled, filled + len(varies)), filled + len(varies)
         values[room], positions[room] = scaled[varies], block[varies]
         bins[room] = twice_ranks[varies] * BINS // (2 * len(rows))
+    is_kept = np.isin(positions[:filled], [] if keep is None else keep)
+    kinds = data.kinds[positions[:filled]]
+    by_level = np.flatnonzero(is_kept & (kinds > 2) & (kinds <= BINS))
+    for at in by_level.tolist():
+        bins[at] = dense(data.X[:, [positions[at]]])[rows, 0] * BINS // kinds[at]
     responses = _responses(data.task, data.y[rows], scores)
     if data.task == "survival":
         target = ranked_times(data.y[rows]).astype(np.float32)
@@ -154,7 +168,16 @@ def encode(data: Data, columns: Array, rows: Array, weights: Array) -> Problem:
     is_screened = len(columns) < tested
     cosines = Cosines(structure) if structure.is_correlated else None
     return Problem(
-        *columnwise, tested, task, target, responses, weights, is_screened, structure, cosines
+        *columnwise,
+        tested,
+        task,
+        target,
+        responses,
+        weights,
+        is_screened,
+        structure,
+        cosines,
+        tuple(positions[by_level].tolist()),
     )
 
 

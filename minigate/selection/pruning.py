@@ -23,6 +23,7 @@ class Pruned:
     terms: list[Term]
     kept: dict[int, float]  # The evidence for each significant column.
     dropped: dict[int, float]  # The same for the others, in the order in which they left.
+    step_up: float = 0.0  # The part of the evidence in `kept` that is due to their number.
 
 
 def prune(
@@ -37,7 +38,10 @@ def prune(
     uses, is_free = incidence(columns, terms).astype(float), ~np.isin(columns, keep)
     copies = problem.copies(columns, columns) & ~np.eye(len(columns), dtype=bool)
     least = np.where(is_free @ uses > 0, settings.term_cost, -np.inf)
-    least, threshold = np.where(tests.is_slope, least, 0), settings.threshold(problem.rows)
+    least, threshold = (
+        np.where(tests.is_slope | tests.is_fixed, least, 0),
+        settings.threshold(problem.rows),
+    )
     room = settings.room(problem.rows, problem.tested)
     best, best_score, lost, dropped = Pruned([], {}, {}), -np.inf, 0.0, dict[int, float]()
     while True:
@@ -57,7 +61,8 @@ def prune(
         touched, sizes = live > 0, leaving.sum(axis=1)
         touched[sizes > 1] = leaving[sizes > 1] @ live > 0
         choices, groups = sizes * math.log(problem.tested) - gammaln(sizes + 1), np.sum(1 / sizes)
-        adjusted = touched @ evidence - choices + settings.step_up * math.log(max(groups, 1))
+        step_up = settings.step_up * math.log(max(groups, 1))
+        adjusted = touched @ evidence - choices + step_up
         is_next, is_masked = is_copy | ~is_copy.any(), touched.sum(axis=1) > 1
         while len(free):  # Terms that overlap mask each other, so they are also tested as one.
             weakest = int(np.where(is_next, adjusted / sizes, np.inf).argmin())
@@ -71,7 +76,7 @@ def prune(
             score = gammaln(groups + 1) - lost - np.sum((choices + threshold) / sizes)
             if score > best_score:
                 kept = dict(zip(columns[free].tolist(), adjusted.tolist(), strict=True))
-                best = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped))
+                best = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped), step_up)
                 best_score = score
             # Terms that were picked from many, by luck, lower the estimate of the noise. So they
             # can make each other significant, and a smaller set may yet be better.

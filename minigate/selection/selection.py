@@ -14,7 +14,7 @@ from minigate.work import Workers
 from .budget import GateKind
 from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
-from .evidence import Evidence, partners_in
+from .evidence import Evidence, Significance, Source, partners_in, significance
 from .labels import telling_labels, without_identifier
 from .problem import Problem, encode, prepare, unique
 from .pruning import by_importance
@@ -22,7 +22,7 @@ from .screening.tall import all_rows
 from .search import search
 from .settings import Settings
 from .state import Context, State, start
-from .terms import slopes_of
+from .terms import adjustments
 from .trace import Change, Round
 
 
@@ -45,39 +45,72 @@ def select(
     workers: Workers,
 ) -> Selection:
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
-    kind, whole = GateKind(make_gate), prepare(data, settings.max_rows, rng, constraints.keep)
+    kind = GateKind(make_gate)
+    whole = prepare(data, settings.max_rows, rng, constraints.keep, constraints.keep)
     problem = without_identifier(whole, constraints.keep)
     keep, positions = problem.find(constraints.keep), problem.positions
     room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
-    context = Context(room and min(room, problem.columns), keep, kind, settings, rng)
-    state, choice = start(problem, slopes_of(keep), settings), None
+    searching = settings.for_fdr(settings.fdr) if settings.fdr else settings
+    context = Context(room and min(room, problem.columns), keep, kind, searching, rng)
+    terms = adjustments(problem, keep, settings.curves, settings.room(problem.effective_size, 0))
+    state, choice = start(problem, terms, searching), None
     if problem.columns:
         with workers.sharing(problem) as runner:
             state = search(state, context, partial(runner.step, "rounds"))
-            choose = partial(best_k, k=context.k) if context.k else best_size
-            choice = choose(state, context, runner)
+            if not settings.fdr:  # Held-out rows vouch for a set, and not for each of its columns.
+                choose = partial(best_k, k=context.k) if context.k else best_size
+                choice = choose(state, context, runner)
 
     kept, others, rounds = _chosen(state, context, choice)
-    significant = partners_in(state, context)
+    significant, known, partners = set(_evidence_in(state)), {}, {}
     is_dense = k is None and len(kept) > len(state.model.columns)
     is_open = len(state.model.columns) < (room or problem.tested)
     is_sampled = len(data.y) > settings.max_rows
     if is_sampled and is_open and (tall := _on_all_rows(data, state, replace(context, k=room))):
         fillers = kept[~np.isin(kept, positions[state.model.columns])]
-        kept, significant = unique(_by_importance(*tall), fillers), partners_in(*tall)
+        kept, known = unique(_by_importance(*tall), fillers), _evidence_in(tall[0])
+        significant, partners = set(known), partners_in(*tall)
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
     if labels := telling_labels(state, settings):  # After the columns that serve for new rows too.
-        known = kept[np.isin(kept, [*significant, *constraints.keep])]
-        kept = unique(known, np.array(labels), kept)
-        significant |= {at: () for at in labels if at not in significant}
-    kept, others = _with_regard_to_copies(problem, kept, others, list(significant), context)
+        first = kept[np.isin(kept, [*significant, *constraints.keep])]
+        kept = unique(first, np.array([*labels]), kept)
+        known |= {at: each for at, each in labels.items() if at not in significant}
+    if not settings.fdr:
+        kept, others = _with_regard_to_copies(
+            problem, kept, others, [*significant, *known], context
+        )
     ranking = unique(kept, others, np.arange(problem.tested))
     ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
-    evidence = Evidence(whole, ranking[:count], settings, significant, is_dense)
-    return Selection(
-        ranking, count, rounds, state.steps + (choice.steps if choice else 0), evidence
-    )
+
+    whole = replace(whole, responses=state.problem.responses, has_spread=state.problem.has_spread)
+    terms = [each.renumbered(whole.find(positions)) for each in state.model.terms]
+
+    def source(chosen: Array) -> Source:
+        columns = whole.find(chosen)[: max(settings.examined, len(chosen) * bool(settings.fdr))]
+        return Source.of(
+            whole, columns, whole.find(constraints.keep), terms, ("columns",), settings
+        )
+
+    tested = None
+    if settings.fdr:
+        tested = significance(source(kept), known)
+        found = kept[
+            [tested.get(at, Significance()).q_value < settings.fdr for at in kept.tolist()]
+        ]
+        ranking, count = constraints.applied(unique(found, ranking), len(found), False)
+        rounds += (_record(kept, ranking[:count], "q-values", state.model.unexplained),)
+    searched = whole.positions[whole.find(kept := ranking[:count])]
+    evidence = Evidence(source(kept), searched, is_dense, known, partners, tested)
+    ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
+    steps = state.steps + (choice.steps if choice else 0)
+    return Selection(ranking, count, rounds, steps, evidence)
+
+
+def _evidence_in(state: State) -> dict[int, float]:
+    """The adjusted −ln p of each significant column, by position."""
+    positions, pruned = state.problem.positions.tolist(), state.pruned
+    return {positions[at]: each - pruned.step_up for at, each in pruned.kept.items()}
 
 
 def _chosen(
@@ -92,7 +125,7 @@ def _chosen(
         positions[unique(choice.ranking, state.ranking)],
     )
     kept = unique(found, kept) if np.isin(found, kept).all() else kept
-    return kept, others, (*state.rounds, _record(found, kept, choice))
+    return kept, others, (*state.rounds, _record(found, kept, choice.stage, choice.unexplained))
 
 
 def _by_importance(state: State, context: Context) -> Array:
@@ -100,12 +133,12 @@ def _by_importance(state: State, context: Context) -> Array:
     return np.asarray(state.problem.positions[columns])
 
 
-def _record(before: Array, after: Array, choice: Choice) -> Round:
+def _record(before: Array, after: Array, stage: str, unexplained: float) -> Round:
     added, removed = (
-        tuple(Change(at, choice.stage) for at in some[~np.isin(some, others)].tolist())
+        tuple(Change(at, stage) for at in some[~np.isin(some, others)].tolist())
         for some, others in ((after, before), (before, after))
     )
-    return Round(choice.stage, added, removed, len(after), choice.unexplained)
+    return Round(stage, added, removed, len(after), unexplained)
 
 
 def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, Context] | None:
@@ -121,7 +154,7 @@ def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, C
     )
 
     def started(positions: Array) -> State:
-        problem = encode(data, np.sort(positions), rows, weights)
+        problem = encode(data, np.sort(positions), rows, weights, np.array(sample.by_level))
         terms = [term.moved(sample, problem) for term in sampled.model.terms]
         return start(problem, terms, settings)
 

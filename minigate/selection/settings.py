@@ -5,6 +5,7 @@ multiplications.
 """
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 
@@ -18,6 +19,8 @@ class Settings:
     noise_floor: float = 3e-5  # Beside an exact fit, rounding error would be significant.
     copy_gain: float = 0.01  # A near copy that adds less only averages out noise.
     certain: float = 30.0  # No smaller set can win once every column has this much evidence.
+    fdr: float | None = None  # If it is set, q-values decide what is kept.
+    candidate_level: float = 0.2  # For q-values, columns are sought at this false discovery rate.
 
     # The working model.
     rows_per_term: float = 2.5  # With fewer, too little is left to estimate the noise.
@@ -87,6 +90,14 @@ class Settings:
 
     # Evidence.
     examined: int = 200  # The best kept columns. Among more, each drop is lost in the noise.
+    shaped: int = 32  # Of those, the ones whose curves, products and stand-ins are sought.
+    close_drops: float = 0.004  # Within this, the search's order is the better guide to rank.
+    shape_cost: float = 0.0  # Curves and products are further chances for a column of noise.
+    named_level: float = 0.05  # Above this q-value, a column that says nothing alone is noise.
+    rivals: int = 8  # Dropped columns against which a q-value holds. With 4, more proxies passed.
+    rival_correlation: float = 0.3  # A column that is less alike cannot be mistaken for it.
+    swap_cost: float = 0.005  # A stand-in may always cost so much,
+    swap_share: float = 0.05  # or this share of the drop.
     examining: tuple[str, ...] = stages[:6]  # For partners. Later stages find no products.
     alone_share: float = 0.15  # A column that gives less of its gain alone needs its partners.
     suppressor: float = 0.3  # The least correlation at which one column cancels another's noise.
@@ -102,6 +113,11 @@ class Settings:
     def is_scarce(self, rows: int, columns: int, k: int) -> bool:
         """Whether the rows are too few for hidden layers, or to be held out."""
         return rows < min(columns, self.rows_per_winner * k)
+
+    def for_fdr(self, fdr: float | None) -> Settings:
+        """A search whose bar falls with each finding, as in Benjamini and Hochberg's procedure."""
+        level = max(self.candidate_level, fdr or 0)
+        return replace(self, fdr=fdr, level=level, level_rows=sys.maxsize, step_up=1)
 
     def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.

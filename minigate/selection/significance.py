@@ -47,11 +47,12 @@ class Tests:
 
         self.freedom = np.array([term.freedom for term in terms])
         self.is_slope = np.array([term.kind == "slope" for term in terms], bool)
+        self.is_fixed = np.array([term.is_fixed for term in terms], bool)
         # A product could have been of any of the model's columns, or of new ones.
         sizes, known = np.array([len(term.columns) for term in terms]), len(model.columns)
         choices = gammaln(known + sizes + 1) - gammaln(sizes + 1) - gammaln(known + 1)
         self.costs = np.log([term.variants for term in terms]) + choices * (sizes > 1)
-        self.costs += settings.term_cost * ~self.is_slope
+        self.costs += settings.term_cost * ~(self.is_slope | self.is_fixed)
 
     def evidence(self) -> Array:
         """For each term, allowing for its variants but not for the choice of its columns."""

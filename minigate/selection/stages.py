@@ -102,7 +102,7 @@ def _spread(state: State, context: Context) -> Nominated:
     if not is_one_number or len(model.columns) == context.k:
         return state, []
     scatter = components(np.abs(model.responses - model.fitted).T)
-    problem = replace(problem, responses=np.vstack([problem.responses, scatter]))
+    problem = replace(problem, responses=np.vstack([problem.responses, scatter]), has_spread=True)
     state = replace(state, problem=problem, model=fit(problem, model.terms, context.settings))
     return state, slopes_of(np.argsort(-slopes(problem, state.model))[:2])
 

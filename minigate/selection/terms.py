@@ -7,7 +7,7 @@ import numpy as np
 
 from minigate.autograd import Array
 
-from .problem import BINS, RANKS, Problem
+from .problem import BINS, RANKS, Problem, bin_sums
 
 _BLOCK_ROWS = 1 << 15
 
@@ -19,6 +19,7 @@ class Term:
     variants: float = 1  # How many like it were tried on the same columns.
     freedom: int = 1  # How many parameters it fits.
     is_averaged: bool = False  # Over each group, or over the rows around each time.
+    is_fixed: bool = False  # It adjusts for a column that the user keeps, and is never dropped.
 
     @property
     def kind(self) -> str:
@@ -31,6 +32,20 @@ class Term:
         for curve, column in zip(self.curves[1:], self.columns[1:], strict=True):
             product *= curve.take(problem.bins[column, rows])
         return product
+
+    def renumbered(self, places: Array) -> Term:
+        return replace(self, columns=tuple(places[list(self.columns)].tolist()))
+
+    def swapped(self, problem: Problem, old: int, new: int, basis: Array) -> Term:
+        """On another column, with the mix of the curves in its `basis` that is closest."""
+        at = self.columns.index(old)
+        columns = (*self.columns[:at], new, *self.columns[at + 1 :])
+        if self.curves is None:
+            return replace(self, columns=columns)
+        curves = np.array(self.curves)
+        sums = bin_sums(problem.bins[new, None], curves[at].take(problem.bins[old]))[0]
+        curves[at] = basis @ sums @ basis / problem.rows
+        return replace(self, columns=columns, curves=curves)
 
     def moved(self, old: Problem, new: Problem) -> Term:
         """The same term, in a problem with more rows or other columns."""
@@ -46,6 +61,24 @@ class Term:
 
 def slopes_of(columns: Array) -> list[Term]:
     return [Term((column,)) for column in columns.tolist()]
+
+
+def adjustments(problem: Problem, keep: Array, curves: int, room: float) -> list[Term]:
+    """For the columns that the user keeps: slopes; and curves, or a flag for each level.
+
+    With a slope alone, any column that follows age or batch would seem to add what that misses.
+    """
+    terms, most = slopes_of(keep), int(room / 3 / max(len(keep), 1))
+    for column, tables in zip(
+        keep.tolist(), bases(problem, keep, max(min(curves, most // 4), 1)), strict=True
+    ):
+        tables = tables[1:][tables[1:].any(axis=1)]
+        if problem.positions[column] in problem.by_level:
+            counts = problem.counts[column]
+            levels = np.argsort(-counts, kind="stable")[1 : min(np.count_nonzero(counts), most)]
+            tables = np.eye(BINS, dtype=np.float32)[levels]
+        terms += [Term((column,), each[None], is_fixed=True) for each in tables]
+    return terms
 
 
 def averages(problem: Problem, terms: list[Term]) -> list[Term]:

@@ -4,13 +4,12 @@ Adding the better column's terms one by one would not show it, since the proxy a
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from minigate.autograd import Array
 from minigate.selection.model import RIDGE, Model, Regression
-from minigate.selection.problem import Problem, bin_sums
+from minigate.selection.problem import Problem
 from minigate.selection.settings import Settings
 from minigate.selection.terms import Design, Term, bases
 
@@ -36,19 +35,14 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
         for at, curves in basis.items()
     }
 
-    def moved(term: Term, old: int, new: int) -> Term:
-        """A product, with the mix of the new column's curves that is closest to the old curve."""
-        at, curves = term.columns.index(old), np.array(term.curves)
-        sums = bin_sums(problem.bins[new, None], curves[at].take(problem.bins[old]))[0]
-        curves[at] = basis[new] @ sums @ basis[new] / problem.rows
-        return replace(
-            term, columns=(*term.columns[:at], new, *term.columns[at + 1 :]), curves=curves
-        )
-
     products = [term for term in model.terms if term.kind == "product"]
     trials = {
         (old, new): own[new]
-        + [moved(t, old, new) for t in products if old in t.columns and new not in t.columns]
+        + [
+            t.swapped(problem, old, new, basis[new])
+            for t in products
+            if old in t.columns and new not in t.columns
+        ]
         for old, new in pairs
     }
     everything = [*model.terms, *(t for each in (*own.values(), *trials.values()) for t in each)]

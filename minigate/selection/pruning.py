@@ -1,6 +1,7 @@
 """Backward elimination of the working model's terms and columns, by the test of significance."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 
@@ -29,10 +30,23 @@ class Pruned:
 def prune(
     problem: Problem, model: Model, terms: list[Term], keep: Array, most: int, settings: Settings
 ) -> Pruned:
-    """Drop the weakest column again and again, and return the best set on the way.
+    """The qualifying set that has the most evidence as a whole."""
+    best, best_score = Pruned([], {}, {}), -np.inf
+    for pruned, score, is_sure in qualifying(problem, model, terms, keep, most, settings):
+        if score > best_score:
+            best, best_score = pruned, score
+        if is_sure:
+            break
+    return best
 
-    A set qualifies if it has at most `most` columns besides `keep`, each significant beside the
-    others. The best has the most evidence as a whole, allowing for all sets of its size.
+
+def qualifying(
+    problem: Problem, model: Model, terms: list[Term], keep: Array, most: int, settings: Settings
+) -> Iterator[tuple[Pruned, float, bool]]:
+    """Drop the weakest column again and again, and yield the sets that qualify on the way.
+
+    Such a set has at most `most` columns besides `keep`, each significant beside the others.
+    With it come its evidence, allowing for all sets of its size, and whether no smaller can win.
     """
     tests, columns = Tests(problem, model, terms, settings), np.sort(columns_of(terms))
     uses, is_free = incidence(columns, terms).astype(float), ~np.isin(columns, keep)
@@ -43,7 +57,7 @@ def prune(
         settings.threshold(problem.rows),
     )
     room = settings.room(problem.rows, problem.tested)
-    best, best_score, lost, dropped = Pruned([], {}, {}), -np.inf, 0.0, dict[int, float]()
+    lost, dropped = 0.0, dict[int, float]()
     while True:
         evidence = tests.evidence()
         margins = np.where(tests.is_in, evidence - least, np.inf)
@@ -74,15 +88,14 @@ def prune(
         lowest = adjusted.min(initial=np.inf)
         if len(free) <= most and lowest > threshold and not is_copy.any():
             score = gammaln(groups + 1) - lost - np.sum((choices + threshold) / sizes)
-            if score > best_score:
-                kept = dict(zip(columns[free].tolist(), adjusted.tolist(), strict=True))
-                best = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped), step_up)
-                best_score = score
+            kept = dict(zip(columns[free].tolist(), adjusted.tolist(), strict=True))
+            pruned = Pruned(list(compress(terms, tests.is_in)), kept, dict(dropped), step_up)
             # Terms that were picked from many, by luck, lower the estimate of the noise. So they
             # can make each other significant, and a smaller set may yet be better.
             is_picked = problem.tested > room or not tests.is_slope[tests.is_in].all()
-            if tests.is_noise_known or not is_picked or lowest > settings.certain:
-                return best
+            yield pruned, score, tests.is_noise_known or not is_picked or lowest > settings.certain
+            if not len(free):
+                return
         if lowest > threshold and not is_copy.any():  # Only k is in the way, so gains decide.
             weakest = _least_gain(tests, touched, sizes, touched @ tests.gains())
         dropped |= dict.fromkeys(columns[free[leaving[weakest]]].tolist(), float(adjusted[weakest]))

@@ -8,58 +8,47 @@ import numpy as np
 
 from minigate.autograd import Array
 
-from ..pruning import prune
+from ..model import Model, fit
+from ..pruning import prune, qualifying
 from ..significance import Tests
-from ..terms import incidence
+from ..terms import Term
 from .source import Source
 
 
 class Significance(NamedTuple):
     p_value: float = 1.0
     q_value: float = 1.0
-    is_significant: bool = False  # Beside the other significant columns, if not beside all kept.
+    is_significant: bool = False  # Beside the surest columns, if not beside all that are kept.
 
 
 def significance(source: Source, known: Mapping[int, float]) -> dict[int, Significance]:
     """By position in X. `known` is the adjusted −ln p of columns that other tests have settled."""
-    problem, model, settings = source.problem, source.model, source.settings
-    kept, positions = source.kept, problem.positions[source.kept].tolist()
-    is_free = ~np.isin(kept, source.keep)
-    uses, found = (
-        incidence(np.arange(problem.columns), model.terms)[kept],
-        dict[int, Significance](),
-    )
-    beside_all = np.array([_evidence(source.tests, own) for own in uses])
-    # A selection of noise fits its own rows well, so columns are also tested with only those
-    # beside them that backward elimination leaves.
-    lenient = settings.for_fdr(settings.fdr)
-    pruned = prune(problem, model, model.terms, source.keep, len(kept), lenient)
-    beside_few = np.array([pruned.kept.get(at, -np.inf) - pruned.step_up for at in kept.tolist()])
-    choices, picks = math.log(problem.tested), math.log(max(int(is_free.sum()), 1))
-    ceiling = -math.log(lenient.level) - picks
-    for at, column in enumerate(kept.tolist()):
-        if column in pruned.dropped:
-            beside_few[at] = min(pruned.dropped[column], ceiling)
-    beside_few, beside_all = (
-        np.where(is_free, beside_few, beside_all),
-        beside_all - choices * is_free,
-    )
-    for at, position in enumerate(positions):
-        if position in known:
-            beside_few[at] = beside_all[at] = max(beside_all[at], known[position])
-
+    problem, settings, kept = source.problem, source.settings, source.kept.tolist()
+    is_free = ~np.isin(source.kept, source.keep)
     # Each was among the best few of many columns, and its p-value is conditional on that.
-    allowance = is_free * (picks - settings.shape_cost)
-    few, both = (_p(each + allowance) for each in (beside_few, np.minimum(beside_few, beside_all)))
-    contested = both.copy()
-    for at in np.flatnonzero(is_free & (both < 1)).tolist():
-        if positions[at] not in known:
-            contested[at] = max(both[at], _against_rivals(source, int(kept[at])))
+    choices, picks = math.log(problem.tested), math.log(max(int(is_free.sum()), 1))
+    surest, figures = _beside_the_surest(source), []
+    for column, position in zip(kept, problem.positions[kept].tolist(), strict=True):
+        if column in source.keep:
+            figures.append([_p(_evidence(source, source.model, column, []))] * 3)
+        elif position in known:
+            figures.append([_p(known[position] + picks)] * 3)
+        elif (few := _p(surest.get(column, -math.inf) + picks - settings.shape_cost)) == 1:
+            figures.append([1.0] * 3)
+        else:
+            model = _under_the_null(source, column)
+            both = max(
+                few,
+                _p(_evidence(source, model, column, []) - choices + picks - settings.shape_cost),
+            )
+            figures.append([few, both, max(both, _against_rivals(source, model, column))])
+
+    found, level = dict[int, Significance](), max(settings.named_level, settings.fdr or 0)
     for family in is_free, ~is_free:
-        level = max(settings.named_level, settings.fdr or 0)
-        figures = both[family], q_values(contested[family]), q_values(few[family]) <= level
-        records = map(Significance, *(each.tolist() for each in figures), strict=True)
-        found |= dict(zip(problem.positions[kept[family]].tolist(), records, strict=True))
+        few_p, p_values, contested = np.reshape(figures, (-1, 3))[family].T
+        columns = p_values, q_values(contested), q_values(few_p) <= level
+        records = map(Significance, *(each.tolist() for each in columns), strict=True)
+        found |= dict(zip(problem.positions[source.kept[family]].tolist(), records, strict=True))
     return found
 
 
@@ -71,30 +60,61 @@ def q_values(p_values: Array) -> Array:
     return np.maximum(found, p_values)  # Against rounding.
 
 
-def _p(evidence: Array) -> Array:
-    return np.asarray(np.exp(-np.maximum(evidence, 0)))
+def _p(evidence: float) -> float:
+    return math.exp(-max(evidence, 0))
 
 
-def _evidence(tests: Tests, own: Array) -> float:
-    """For a column's terms together, or for the best by itself. Each pays its costs."""
-    if not own.any():
+def _beside_the_surest(source: Source) -> dict[int, float]:
+    """Each column's adjusted −ln p, beside only those that pass the search's own strict test.
+
+    Columns that were picked by luck lower the estimate of the noise, and so flatter each other.
+    For that reason too, a set that passes gives each of its columns the evidence of its weakest.
+    """
+    problem, terms, settings = source.problem, source.model.terms, source.settings
+    search = problem, source.model, terms, source.keep, len(source.kept), settings
+    surest, found = prune(*search), dict[int, float]()
+    for pruned, *_ in qualifying(*search):
+        if len(pruned.kept) <= len(surest.kept):
+            weakest = min(pruned.kept.values(), default=0) - pruned.step_up
+            found |= {at: max(weakest, found.get(at, -math.inf)) for at in pruned.kept}
+    model, settled = fit(problem, surest.terms, settings), {*surest.kept, *source.keep.tolist()}
+    for column in set(source.model.columns.tolist()) - settled:
+        own = [each for each in terms if column in each.columns]
+        found[column] = _evidence(source, model, column, []) - math.log(problem.tested)
+        if any({*each.columns} - settled - {column} for each in own):  # Its partner was picked too.
+            found[column] = min(found[column], surest.dropped.get(column, -math.inf))
+    return found
+
+
+def _under_the_null(source: Source, column: int) -> Model:
+    """A logistic or Cox model is fitted without the column, since Wald's test would overstate it."""
+    if source.model.variances is None:
+        return source.model
+    others = [each for each in source.model.terms if column not in each.columns]
+    return fit(source.problem, others, source.settings)
+
+
+def _evidence(source: Source, model: Model, column: int, more: list[Term]) -> float:
+    """For a column's terms together, or for the best by itself, beside the model's and `more`."""
+    own = [each for each in source.model.terms if column in each.columns]
+    terms = [*dict.fromkeys([*own, *model.terms, *more])]
+    if not own:
         return -math.inf
-    best = float(tests.evidence()[own].max())
-    return max(best, tests.joint(own)) if own.sum() > 1 else best
+    tests = Tests(source.problem, model, terms, source.settings)
+    best = float(tests.evidence()[: len(own)].max())
+    return max(best, tests.joint(np.arange(len(terms)) < len(own))) if own[1:] else best
 
 
-def _against_rivals(source: Source, column: int) -> float:
+def _against_rivals(source: Source, model: Model, column: int) -> float:
     """The p-value that it adds nothing to the dropped columns that could best take its place.
 
     It may have won that place by luck, so this is multiplied by the number that competed.
     """
-    problem, model, rivals = source.problem, source.model, source.rivals(column)
-    rivals = rivals[~problem.copies(np.array([column]), rivals)[0]][: source.settings.rivals]
-    spare = problem.effective_size - len(model.terms) - source.settings.spare_rows
-    extra = [each for rival in rivals.tolist() for each in source.swapped(column, rival)]
-    if not extra:
+    problem, settings, rivals = source.problem, source.settings, source.rivals(column)
+    rivals = rivals[~problem.copies(np.array([column]), rivals)[0]][: settings.rivals]
+    if not len(rivals):
         return 0.0
-    terms = model.terms + extra[: max(int(spare / 2), 1)]
-    own = np.array([column in each.columns for each in terms])
-    evidence = _evidence(Tests(problem, model, terms, source.settings), own)
-    return float(_p(np.array(evidence - math.log(len(rivals) + 1))))
+    spare = problem.effective_size - len(source.model.terms) - settings.spare_rows
+    more = [each for rival in rivals.tolist() for each in source.swapped(column, rival)]
+    evidence = _evidence(source, model, column, more[: max(int(spare / 2), 1)])
+    return _p(evidence - math.log(len(rivals) + 1))

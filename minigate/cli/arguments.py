@@ -110,6 +110,10 @@ def _selecting(command: ArgumentParser) -> ArgumentParser:
     add("--task", choices=tasks, default="auto", help="default: tell from the target")
     add("--event", **_NAME, help="for survival: 1 or 0 for an event at the target's time")
     add("--effort", type=float, help="for gates: more is slower and more thorough; default: 1")
+    about = "for gates: keep what this false discovery rate allows, such as 0.1"
+    add("--fdr", type=float, metavar="RATE", help=about)
+    about = "the held-out score of a report or a comparison; default: roc_auc for classes, else r2"
+    add("--metric", metavar="NAME", help=about)
     add("--jobs", type=int, default=1, metavar="N", help="processes to use; -1 is all cores")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     return command

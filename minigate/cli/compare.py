@@ -3,13 +3,23 @@
 import math
 import sys
 from argparse import Namespace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
-from minigate.estimators.path import score_path
-from minigate.stats.folds import standard_error
-from minigate.table import count_to_keep
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.estimators.base import generator
+from minigate.estimators.held_out import can_score_all, score_sets
+from minigate.estimators.own_model import Scorer
+from minigate.estimators.parallel import reporting
+from minigate.estimators.resampling import Resampler
+from minigate.estimators.scoring import read_metric
+from minigate.stats.folds import Split, standard_error
+from minigate.table import Job, count_to_keep, read_job
 from minigate.table.text import format_table, listed, spelled_out
+from minigate.work import Workers, seeds
 
 from .cleaning import Cleaned, load
 from .methods import note_if_unsafe, selector_for
@@ -17,54 +27,88 @@ from .terminal import note, show, show_json
 
 _USUAL = ("gates", "pearson", "mutual_info", "forward", "rfe", "pvalue", "lasso", "trees")
 _FOLDS = 3
-_MOST_AS_A_BASELINE = 1024
+_NONE, _ALL = "no_columns", "all_columns"
 
 
 def run(options: Namespace) -> None:
     cleaned = load(options)
     if options.k is not None:
         count_to_keep(options.k, cleaned.X.shape[1])
-    usual = ("gates", "stability") if cleaned.task == "survival" else _USUAL
-    results: list[dict[str, Any]] = []
-    baselines: dict[str, Any] = {}
-    faults = {}
-    for method in dict.fromkeys(options.methods or usual):
-        try:
-            selector = selector_for(method, cleaned.task, options)
-            results.append({"method": method, **_measure(selector, cleaned, options, baselines)})
-            note_if_unsafe(method, selector, cleaned)
-        except ValueError as error:
-            faults[method] = str(error)
-    if not results:
+    job = read_job(cleaned.X, cleaned.y, cleaned.task, groups=cleaned.groups)
+    splits = job.splits(_FOLDS, rng := generator(options.seed))
+    metric = read_metric(options.metric, job.target, splits)
+    splits = metric.scorable(splits, job.target)
+    fits, methods, faults = _fit_each(cleaned, options)
+    with (
+        reporting(Workers(options.jobs), sys.stderr.isatty()) as workers,
+        workers.sharing((job, methods)) as runner,
+    ):
+        tasks = zip(splits, seeds(rng, len(splits)), strict=True)
+        folds = runner.map("folds", partial(_score_fold, metric.scorer), tasks) if methods else []
+    for _, failed in folds:
+        faults = failed | faults
+    if not fits.keys() - faults.keys():
         raise ValueError(next(iter(faults.values())))
     for method, fault in faults.items():
         note(f"Skipped {method}: {fault}.")
+
+    def scores(name: str) -> Array:
+        return np.array([scored.get(name, math.nan) for scored, _ in folds])
+
+    results = [
+        {"method": name, **fit, "score": scores(name).mean(), "error": standard_error(scores(name))}
+        for name, fit in fits.items()
+        if name not in faults
+    ]
     results.sort(key=lambda each: -each["score"])
+    baselines = {"metric": metric.name} | {name: scores(name).mean() for name in (_NONE, _ALL)}
     if options.json:
         more = {"methods": results, "skipped": faults, "notes": cleaned.notes}
         show_json({"selected": results[0]["selected"], **cleaned.facts(), **baselines, **more})
     else:
         _show(results, baselines, cleaned, options.target)
+        note(
+            f"In each of {len(folds)} folds, every method chose afresh, and the same model was "
+            "scored on rows that neither had seen. ± is the standard error."
+        )
 
 
-def _measure(
-    selector: Any, cleaned: Cleaned, options: Namespace, baselines: dict[str, Any]
-) -> dict[str, Any]:
-    """The seed gives every method the same folds and network. The first also fills `baselines`."""
-    X, y, start = cleaned.X, cleaned.y, perf_counter()
-    kept, seconds = selector.fit(X, y, groups=cleaned.groups).best_first(), perf_counter() - start
-    sizes = [X.shape[1]] * (not baselines and X.shape[1] <= _MOST_AS_A_BASELINE)
-    where = {"n_jobs": options.jobs, "verbose": sys.stderr.isatty(), "groups": cleaned.groups}
-    path = score_path(selector, X, y, sizes=sizes, cv=_FOLDS, random_state=options.seed, **where)
-    if not baselines:
-        scores = [*path.scores, math.nan]
-        baselines.update(metric=path.metric, no_columns=scores[0], all_columns=scores[1])
-    return {
-        "selected": [X.names[at] for at in kept],
-        "score": path.chosen_scores.mean(),
-        "error": standard_error(path.chosen_scores),
-        "seconds": seconds,
-    }
+def _fit_each(
+    cleaned: Cleaned, options: Namespace
+) -> tuple[dict[str, dict[str, Any]], dict[str, Resampler], dict[str, str]]:
+    """For each method, its fit on all rows and the means to repeat that; or else its fault."""
+    usual = ("gates", "stability") if cleaned.task == "survival" else _USUAL
+    X, y, fits, methods, faults = cleaned.X, cleaned.y, {}, {}, {}
+    for name in dict.fromkeys(options.methods or usual):
+        try:
+            selector, start = selector_for(name, cleaned.task, options), perf_counter()
+            kept = selector.fit(X, y, groups=cleaned.groups).best_first()
+            fits[name] = {
+                "selected": [X.names[at] for at in kept],
+                "seconds": perf_counter() - start,
+            }
+            methods[name] = Resampler.read(selector, X, y, cleaned.task, groups=cleaned.groups)
+            note_if_unsafe(name, selector, cleaned)
+        except ValueError as error:
+            faults[name] = str(error)
+    return fits, methods, faults
+
+
+def _score_fold(
+    scorer: Scorer, shared: tuple[Job, dict[str, Resampler]], fold: tuple[Split, int]
+) -> tuple[dict[str, float], dict[str, str]]:
+    """The score of each method and baseline; and the fault of any method that has none."""
+    (job, methods), (split, seed) = shared, fold
+    sets, faults = {_NONE: np.arange(0)}, {}
+    if can_score_all(job.table):
+        sets[_ALL] = np.arange(job.table.shape[1])
+    for name, method in methods.items():
+        try:
+            sets[name] = method.fitted(split[0], seed).best_first()
+        except ValueError as error:
+            faults[name] = str(error)
+    scores = score_sets(job, split, [*sets.values()], scorer, seed)
+    return dict(zip(sets, scores.tolist(), strict=True)), faults
 
 
 def _show(
@@ -82,13 +126,9 @@ def _show(
         for r in results
     ]
     blank = math.nan, math.nan, ""
-    if not math.isnan(baselines["all_columns"]):
-        rows.append(["all columns", cleaned.X.shape[1], baselines["all_columns"], *blank])
-    rows.append(["no columns", 0, baselines["no_columns"], *blank])
+    if not math.isnan(baselines[_ALL]):
+        rows.append(["all columns", cleaned.X.shape[1], baselines[_ALL], *blank])
+    rows.append(["no columns", 0, baselines[_NONE], *blank])
     header = "method", "kept", f"held-out {baselines['metric']}", "±", "seconds", "best columns"
     show(f"Methods for {spelled_out(target)} ({cleaned.task}, {len(cleaned.X)} rows):")
     show(format_table(header, rows, decimals=3))
-    note(
-        f"In each of {_FOLDS} folds, every method chose afresh, and the same small network was "
-        "scored on rows that neither had seen. ± is the standard error."
-    )

@@ -1,5 +1,6 @@
 """The built-in models as estimators, for scorers that need predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,12 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from minigate.autograd import Array
-from minigate.encoding import Data
-from minigate.nn.survival import explained_risk
-from minigate.prediction import refit
-from minigate.stats.columns import Standardiser, in_proportion, indicators
+from minigate.stats.columns import Standardiser, indicators
 from minigate.stats.linear_folds import LinearFold, LogisticFold, Rows
-from minigate.stats.structure import Structure
+from minigate.stats.metrics import survival_r_squared
 
 from .base import Classifier, Estimator, Regressor
 
@@ -49,51 +47,37 @@ class LogisticModel(Classifier):
 
 
 @dataclass(eq=False)
-class _Network(Estimator):
-    """One of the networks that `GateRegressor` and `GateClassifier` average."""
+class _Trained(Estimator):
+    """A model that was trained elsewhere, in the form that a scorer expects."""
 
-    task: str
-    seed: int
-    kinds: Array  # Of the columns that it reads. It ignores any others.
-    structure: Structure  # Of the rows that it is fitted on.
+    outputs: Callable[[Array], Array]
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        if self.task == "classification":
-            self.classes_, y = np.unique(y, return_inverse=True)
-        data = Data(
-            X[:, : len(self.kinds)], self.kinds, y, self.task, sample_weight, self.structure
-        )
-        self.predictor = refit(data, np.random.default_rng(self.seed), networks=1)
-        return self
-
-    def _outputs(self, X: Array) -> Array:
-        return self.predictor(X[:, : len(self.kinds)])
+    def fit(self, X: Array, y: Array) -> Self:
+        raise ValueError("a scorer cannot refit the built-in model; pass an estimator of your own")
 
 
-class _NetworkRegressor(_Network, Regressor):
+class _TrainedRegressor(_Trained, Regressor):
     def predict(self, X: Array) -> Array:
-        return self._outputs(X)
+        return self.outputs(X)
 
 
-class _NetworkClassifier(_Network, Classifier):
+class _TrainedClassifier(_Trained, Classifier):
     def predict_proba(self, X: Array) -> Array:
-        return self._outputs(X)
+        return self.outputs(X)
 
 
-class _RiskNetwork(_Network):
+class _TrainedRisks(_Trained):
     def predict(self, X: Array) -> Array:
-        return self._outputs(X)
+        return self.outputs(X)
 
     def score(self, X: Array, y: Array, sample_weight: Array | None = None) -> float:
-        # Cox's loss takes no weights, so rows are repeated in proportion.
-        rows = (
-            np.arange(len(y))
-            if sample_weight is None
-            else in_proportion(sample_weight, 10 * len(y))
-        )
-        return explained_risk(self.predict(X)[rows], y[rows])
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        return survival_r_squared(y, self.predict(X), weights)
 
 
-def network_for(task: str, seed: int, kinds: Array, structure: Structure) -> Estimator:
-    by_task = {"regression": _NetworkRegressor, "classification": _NetworkClassifier}
-    return by_task.get(task, _RiskNetwork)(task, seed, kinds, structure)
+def as_estimator(outputs: Callable[[Array], Array], task: str, classes: Array | None) -> Estimator:
+    if classes is None:
+        return (_TrainedRisks if task == "survival" else _TrainedRegressor)(outputs)
+    model = _TrainedClassifier(outputs)
+    model.classes_ = classes
+    return model

@@ -17,6 +17,7 @@ from minigate.wrappers.judges import Judge
 from .base import clone
 
 Scorer = Callable[..., float]  # Of a model, X, y and, if there are any, `sample_weight`.
+REGRESSION_SCORERS = "r2|variance|error|deviance|pinball"  # A pattern for their names.
 
 
 def task_of(estimator: Any, task: str) -> str:

@@ -9,33 +9,44 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.nn.checks import require_count
-from minigate.stats.blocks import Blocks
 from minigate.stats.folds import Split, standard_error
-from minigate.stats.mixed import Expansion
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Progress, Workers, seeds
 
 from .base import Seed, generator
-from .built_in_models import network_for
-from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
+from .held_out import score_sets
+from .own_model import Scorer, task_of
 from .parallel import reporting
 from .resampling import Resampler
+from .scoring import Metric, read_metric
 from .selector import Selector
 
-_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
-_ROWS_FOR_R_SQUARED = 3
+SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScorePath:
-    """It prints as a table. Size 0 shows what chance scores."""
+    """The held-out score at each size. It prints as a table.
+
+    Attributes
+    ----------
+    metric : str
+        The name of the score. Higher is better.
+    sizes : array of int
+        Numbers of columns. Size 0 shows what chance scores.
+    fold_scores : array of shape (folds, sizes)
+    chosen_sizes, chosen_scores : arrays of shape (folds,)
+        How many columns the selector kept in each fold, and what those scored.
+    dependence : str
+        How the rows were taken to depend on each other, or "".
+    """
 
     metric: str
     sizes: Array
-    fold_scores: Array  # A row for each fold, and an entry for each size.
-    chosen_sizes: Array  # How many columns the selector kept in each fold.
-    chosen_scores: Array  # What those scored.
-    dependence: str = ""  # How the rows were taken to depend on each other.
+    fold_scores: Array
+    chosen_sizes: Array
+    chosen_scores: Array
+    dependence: str = ""
 
     @property
     def scores(self) -> Array:
@@ -79,11 +90,37 @@ def score_path(
 ) -> ScorePath:
     """Score the best 0, 1, 2, ... columns on rows that played no part in choosing them.
 
-    Each fold fits its own copy of `selector`, and then `estimator` (by default a small network)
-    at each size. `cv` is a number of folds, a splitter, or pairs of training and held-out rows.
-    `groups`, `time` and `sample_weight` are those of `GateSelector.fit`: rows that depend on each
-    other stay in the same fold, and weights count in every fit and score. `random_state` defaults
-    to the selector's.
+    Parameters
+    ----------
+    selector : one of minigate's selectors, fitted or not
+        Each fold fits its own copy.
+    X, y : the table and the target
+    sizes : iterable of int, optional
+        By default up to 15 sizes, from 1 to 1024. Size 0 is always added.
+    cv : int, splitter, or pairs of training and held-out rows
+    groups, time, sample_weight : optional
+        As in `GateSelector.fit`. Rows that depend on each other stay in the same fold, and
+        weights count in every fit and score.
+    estimator : scikit-learn style model, optional
+        It is fitted at each size. The default is a ridge regression that a network corrects.
+    scoring : str or function of (model, X, y), optional
+        By default ROC AUC for classes, and otherwise R². docs/scores.md lists the names.
+    random_state : int or generator, optional
+        By default the selector's.
+    n_jobs, executor, verbose, progress : optional
+        Where the folds run, and who hears of it.
+
+    Returns
+    -------
+    ScorePath
+
+    Examples
+    --------
+    >>> from minigate import FilterSelector
+    >>> X = np.random.default_rng(0).normal(size=(300, 5))
+    >>> path = score_path(FilterSelector(), X, X[:, 2] > 1, sizes=[1], cv=3, random_state=0)
+    >>> path.metric, path.scores.round(2).tolist()
+    ('ROC AUC', [0.5, 1.0])
     """
     given = getattr(selector, "_task", lambda: "auto")()
     given = given if estimator is None else task_of(estimator, given)
@@ -94,34 +131,34 @@ def score_path(
     seed = getattr(table.selector, "random_state", None) if random_state is None else random_state
     rng, counts = generator(seed), _read_sizes(sizes, table.job.table.shape[1])
     splits = table.job.splits(cv, rng)
-    read_scorer(scoring)  # To refuse a wrong one before any fit.
-    if not target.is_classification and scoring in (None, "r2"):
-        _require_room_for_r_squared(splits, target.values)
-    task = partial(_score_fold, counts, estimator, scoring)
-    with reporting(workers, verbose) as workers, workers.sharing(table) as runner:
+    metric = read_metric(scoring, target, splits, estimator)
+    with reporting(workers, verbose) as workers:
+        return path_of(table, counts, splits, metric, rng, workers, estimator)
+
+
+def path_of(
+    table: Resampler,
+    sizes: list[int],
+    splits: list[Split],
+    metric: Metric,
+    rng: np.random.Generator,
+    workers: Workers,
+    estimator: Any = None,
+) -> ScorePath:
+    """`score_path`, once its input has been read."""
+    job, task = table.job, partial(_score_fold, sizes, estimator, metric.scorer)
+    splits = metric.scorable(splits, job.target)
+    with workers.sharing(table) as runner:
         folds = runner.map("folds", task, zip(splits, seeds(rng, len(splits)), strict=True))
     kept, scores = map(np.array, zip(*folds, strict=True))
-    metric = "accuracy" if target.is_classification else "R²"
-    if scoring is not None:
-        metric = scoring if isinstance(scoring, str) else "score"
     return ScorePath(
-        metric, np.array(counts), scores[:, :-1], kept, scores[:, -1], table.job.structure.note
+        metric.name, np.array(sizes), scores[:, :-1], kept, scores[:, -1], job.structure.note
     )
-
-
-def _require_room_for_r_squared(splits: list[Split], y: Array) -> None:
-    for _, held in splits:
-        if len(held) < _ROWS_FOR_R_SQUARED or not np.ptp(y[held]):
-            raise ValueError(
-                f"R² needs {_ROWS_FOR_R_SQUARED} held-out rows whose targets differ, so "
-                f"{len(splits)} folds need at least {_ROWS_FOR_R_SQUARED * len(splits)} rows, and "
-                f"X has {len(y)}; use fewer folds, or a scoring such as 'neg_mean_squared_error'"
-            )
 
 
 def _read_sizes(sizes: Iterable[int] | None, columns: int) -> list[int]:
     if sizes is None:
-        return sorted({0, *(min(size, columns) for size in _SIZES)})
+        return sorted({0, *(min(size, columns) for size in SIZES)})
     if not isinstance(sizes, Iterable):
         raise ValueError(f"sizes must list numbers of columns, not be {sizes!r}")
     counts = sorted({0, *(require_count("a size", size, least=0) for size in sizes)})
@@ -131,31 +168,10 @@ def _read_sizes(sizes: Iterable[int] | None, columns: int) -> list[int]:
 
 
 def _score_fold(
-    sizes: list[int],
-    estimator: Any,
-    scoring: str | Scorer | None,
-    table: Resampler,
-    fold: tuple[Split, int],
-) -> tuple[int, list[float]]:
+    sizes: list[int], estimator: Any, scorer: Scorer, table: Resampler, fold: tuple[Split, int]
+) -> tuple[int, Array]:
     """How many columns the selector kept; and the score at each size, then at that one."""
-    (split, seed), X, target = fold, table.job.table, table.job.target
-    fitted, scorer = table.fitted(split[0], seed), read_scorer(scoring)
-
-    def score(size: int) -> float:
-        part = X.only(chosen := np.sort(fitted.best_first(size))).dense()
-        if estimator is None:
-            structure = table.job.structure.take(split[0]).for_columns(chosen)
-            model, inputs = network_for(target.task, seed, part.kinds, structure), part.values
-        else:
-            # A gap that only a held-out row has must be filled too.
-            learned = Expansion.learn(part.values[split[0]], part.kinds, part.gappy)
-            model, inputs = estimator, learned(part.values)
-        each = Blocks.single(inputs.shape[1])
-        judge = EstimatorJudge(
-            model, scorer, inputs, each, target.for_models, [split], table.job.weights
-        )
-        return float(judge.score(np.arange(len(each)))[0])
-
-    # The largest goes first, since it is the one that may be refused.
-    scores = {size: score(size) for size in sorted({*sizes, fitted.k_}, reverse=True)}
-    return fitted.k_, [scores[size] for size in (*sizes, fitted.k_)]
+    split, seed = fold
+    fitted = table.fitted(split[0], seed)
+    sets = [fitted.best_first(size) for size in (*sizes, fitted.k_)]
+    return fitted.k_, score_sets(table.job, split, sets, scorer, seed, estimator)

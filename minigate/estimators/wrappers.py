@@ -22,13 +22,12 @@ from minigate.wrappers.wrappers import Verdict, backward, forward, recursive
 
 from .base import Seed, shuffler
 from .built_in_models import LinearModel, LogisticModel
-from .own_model import EstimatorJudge, Scorer, read_scorer, task_of
+from .own_model import REGRESSION_SCORERS, EstimatorJudge, Scorer, read_scorer, task_of
 from .parallel import Parallel
 from .selector import Selector, varying_columns
 from .textbook import quickly
 
 MAX_BACKWARD_COLUMNS = 3000
-_REGRESSION_SCORERS = "r2|variance|error|deviance|pinball"
 _RANKING_RIDGE = 1e-3  # For each row. Or near copies get huge weights of opposite sign.
 
 
@@ -89,9 +88,7 @@ class _Wrapper(Selector, Parallel):
     def _task(self) -> str:
         if self.estimator is None:
             # Whole numbers may look like classes, but not to someone who scores their error.
-            is_error = isinstance(self.scoring, str) and re.search(
-                _REGRESSION_SCORERS, self.scoring
-            )
+            is_error = isinstance(self.scoring, str) and re.search(REGRESSION_SCORERS, self.scoring)
             return "regression" if is_error and self.task == "auto" else self.task
         return task_of(self.estimator, self.task)
 

@@ -1,5 +1,7 @@
-"""A network that predicts from the kept columns. Arrays in, a record out."""
+"""Models that predict from the kept columns, or from several sets. Arrays in, a record out."""
 
+from .lesson import MOST_ROWS
 from .refit import Predictor, refit
+from .sets import SetPredictor
 
-__all__ = ["Predictor", "refit"]
+__all__ = ["MOST_ROWS", "Predictor", "SetPredictor", "refit"]

@@ -12,6 +12,8 @@ from minigate.stats.columns import Standardiser
 from minigate.stats.mixed import DATE, NUMBER
 from minigate.stats.structure import Structure
 
+CURVES = 7
+ROWS_FOR_CURVES = 10  # For each column.
 _KNOTS = 257
 
 
@@ -41,6 +43,12 @@ class Numbering:
             numbers[:, column] = place(numbers[:, column])
         return np.where(np.isnan(numbers), self.centres, numbers)
 
+    @property
+    def owners(self) -> Array:
+        """For each of the numbers, the column that it comes from."""
+        added = np.append(self.dates.repeat(len(CALENDAR)), self.gappy)
+        return np.append(np.arange(len(self.centres) - len(added)), added)
+
 
 def _widened(X: Array, dates: Array, gappy: Array) -> Array:
     parts = [calendar(X[:, column], part) for column in dates for part in CALENDAR]
@@ -68,15 +76,30 @@ class Encoder:
     def __call__(self, X: Array) -> Array:
         """The network's inputs, row by row."""
         inputs = np.zeros((*X.shape, 2 + self.curves), np.float32)
-        lines, at_knots = self.standardise(X).T, self.standardise(self.knots.T).T
-        for at, (column, knots) in enumerate(zip(X.T, self.knots, strict=True)):
-            low, high = at_knots[at, [0, -1]]
-            if np.allclose(at_knots[at], self.values[at], atol=1e-3):
-                # A line carries on for one range beyond the training rows, and no further.
-                inputs[:, at, 0] = lines[at].clip(2 * low - high, 2 * high - low)
-            else:  # A long tail. Its line is kept quiet, since a few rows decide its weight.
-                inputs[:, at, 0] = np.interp(column, knots, self.values[at])
-                inputs[:, at, 1] = CURVE_SIZE * lines[at].clip(low, high)
-            ranks = np.interp(column, knots, self.ranks[at]).astype(np.float32)
-            inputs[:, at, 2:] = CURVE_SIZE * waves(ranks, range(2, 2 + self.curves)).T
+        inputs[:, :, 0], inputs[:, self.long_tailed, 1] = self.lines(X)
+        if self.curves:
+            inputs[:, :, 2:] = self.waves(X, np.arange(X.shape[1]))
         return inputs.reshape(len(X), X.shape[1] * inputs.shape[2])
+
+    @property
+    def long_tailed(self) -> Array:
+        """The columns whose values are not a straight line."""
+        is_line = np.isclose(self.standardise(self.knots.T).T, self.values, atol=1e-3)
+        return np.flatnonzero(~is_line.all(axis=1))
+
+    def lines(self, X: Array) -> tuple[Array, Array]:
+        """The value of each column, and the straight line of each long-tailed one."""
+        lines, (low, high) = self.standardise(X), self.standardise(self.knots[:, [0, -1]].T)
+        # A line carries on for one range beyond the training rows, and no further.
+        values, tailed = lines.clip(2 * low - high, 2 * high - low), self.long_tailed
+        for at in tailed:
+            values[:, at] = np.interp(X[:, at], self.knots[at], self.values[at])
+        # Beside a long tail the line is kept quiet, since a few rows decide its weight.
+        return values, CURVE_SIZE * lines[:, tailed].clip(low[tailed], high[tailed])
+
+    def waves(self, X: Array, columns: Array) -> Array:
+        """The curves of these columns, with shape (rows, columns, curves)."""
+        ranks = np.empty((len(columns), len(X)), np.float32)
+        for row, at in zip(ranks, columns, strict=True):
+            row[:] = np.interp(X[:, at], self.knots[at], self.ranks[at])
+        return CURVE_SIZE * waves(ranks, range(2, 2 + self.curves)).transpose(2, 0, 1)

@@ -9,12 +9,14 @@ import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.parallel import Parallel, reporting
+from minigate.estimators.scoring import read_metric
 from minigate.estimators.selector import Selector
 from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
 from minigate.table import read_job
-from minigate.table.files import replacing
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Workers
+lazy from minigate.report.gathering import gather
+lazy from minigate.report.writing import write
 
 from .cleaning import Cleaned, load
 from .methods import note_if_unsafe, selector_for
@@ -24,16 +26,19 @@ from .terminal import note, show, show_json
 
 def run(options: Namespace) -> None:
     require_places(options)
+    if options.metric is not None and not options.report:
+        raise ValueError("--metric chooses the score of --report, which was not given")
     cleaned = load(options)
     selector = selector_for(options.method, cleaned.task, options)
     for name in ("effort", "trace"):
         if getattr(options, name) is not None and not isinstance(selector, GateSelector):
             raise ValueError(f"--{name} is for the gates, not for {options.method}")
+    job = read_job(cleaned.X, cleaned.y, cleaned.task)
+    read_metric(options.metric, job.target, [])  # To refuse a wrong one before the fit.
     with reporting(Workers(), sys.stderr.isatty()) as workers:
         if isinstance(selector, Parallel):
             selector.progress = workers.progress
         selector.fit(cleaned.X, cleaned.y, groups=cleaned.groups)
-    job = read_job(cleaned.X, cleaned.y, cleaned.task)
     note_if_unsafe(options.method, selector, cleaned)
     if options.trace and isinstance(selector, GateSelector):
         print(selector.trace_, file=sys.stderr)
@@ -52,12 +57,11 @@ def run(options: Namespace) -> None:
         names = {*selected, options.target, options.event, options.groups, options.time}
         write_columns(cleaned.record, names, options.decimal, options.output)
     if options.report:
-        from minigate.report.page import page
-
-        about = {"name": options.target, "command": options.line, "notes": cleaned.notes}
-        text = page(selector, cleaned.X, cleaned.y, cleaned.set_aside, sys.stderr.isatty(), **about)
-        with replacing(options.report) as file:
-            file.write(text.encode())
+        about = {"command": options.line, "notes": cleaned.notes, "set_aside": cleaned.set_aside}
+        how = {"scoring": options.metric, "verbose": sys.stderr.isatty()}
+        write(
+            gather(selector, cleaned.X, cleaned.y, options.target, **about, **how), options.report
+        )
         note(f"Wrote the report to {options.report}.")
 
 

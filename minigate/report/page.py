@@ -1,127 +1,38 @@
-"""The report: one page, with no script and nothing to fetch."""
+"""Renders a record as one page, with no script and nothing to fetch. It fits nothing."""
 
-import os
+import math
 from collections.abc import Sequence
-from dataclasses import fields
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.estimators.gate_selector import GateSelector
-from minigate.estimators.path import ScorePath, score_path
-from minigate.estimators.selector import Selector
-from minigate.estimators.summary import (
-    Findings,
-    Summary,
-    leakage_notes,
-    leaking,
-    row_notes,
-)
-from minigate.selection import evidence_on, interactions, prepare
-from minigate.table import Job, read_job
-from minigate.table.files import replacing, require_writable
-from minigate.table.frames import has
+from minigate.estimators.summary import ColumnEvidence
+from minigate.stats.folds import standard_error
 
-from .effects import Bands, Response, bands, responses
-from .markup import COLOURS, Markup, chart, heat_map, table, tag
+from . import conclusions
+from .charts import COLOURS, Axis, chart, heat_map
+from .conclusions import score_text
+from .markup import Markup, counted, percent, short, table, tag
+from .record import FEWEST_ROWS, Effect, Interaction, Report, Scores
 
-_MOST_DRAWN, _MOST_PAIRED, _MOST_PAIRS = 24, 12, 6
-_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)
-_FOLDS = 3
-_ROWS_FOR_PAIRS = 10_000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_MOST_STAND_INS = 5  # For each kept column.
 
 
-def write_html(
-    selector: Selector,
-    X: Any,
-    y: Any,
-    path: str | os.PathLike[str],
-    *,
-    cv: Any = _FOLDS,
-    groups: Any = None,
-    time: Any = None,
-    sample_weight: Any = None,
-) -> None:
-    """Write a page about a selector that was fitted on X and y. It holds averages, and no rows.
-
-    The selection is repeated in each fold of `cv`, for the held-out scores; see `score_path`.
-    `groups`, `time` and `sample_weight` default to those of the fit, unless it has been saved.
-    """
-    if not isinstance(selector, Selector):
-        raise ValueError(f"write_html takes one of minigate's selectors, not {selector!r}")
-    require_writable(path)
-    name = str((has(y, "name") and y.name) or "the target")
-    verbose = getattr(selector, "verbose", False)
-    given = {"groups": groups, "time": time, "sample_weight": sample_weight}
-    X, given = selector._checked(X), {key: each for key, each in given.items() if each is not None}
-    text = page(selector, X, y, {}, verbose, name, cv=cv, **given)
-    with replacing(path) as file:
-        file.write(text.encode())
-
-
-def page(
-    selector: Selector,
-    X: Any,
-    y: Any,
-    set_aside: dict[str, str],
-    verbose: bool,
-    name: str,
-    command: str = "",
-    notes: Sequence[str] = (),
-    cv: Any = _FOLDS,
-    **given: Any,
-) -> str:
-    given = getattr(selector, "_given", {}) | given
-    counts = {"weights_are_counts": getattr(selector, "weights_are_counts", False)}
-    job = read_job(
-        X, y, selector.task_, None, selector.keep, selector.feature_groups, **given, **counts
-    )
-    if not isinstance(cv, int):
-        job.splits(cv := cv if hasattr(cv, "split") else list(cv), None)  # To refuse wrong ones.
-    kept, (rows, columns) = selector.best_first(), job.table.shape
-    if isinstance(selector, GateSelector) and hasattr(selector, "_summary"):
-        summary = selector.summary()
-    else:
-        summary = Findings(job, kept, len(kept), evidence_on(job.data, kept)).summary()
-    path: ScorePath | str
-    if lost := [key for key in ("groups", "time") if given.get(key, False) is None]:
-        path = f"the fit was given {lost[0]}, which a saved model does not hold; pass it again"
-    else:
-        path = _path(selector, X, y, verbose, {"cv": cv, **given})
-    measures, dependence = responses(job, name), job.structure.note
-    notes = [line for line in (*notes, *row_notes(job)) if line != dependence]
-    title, lead = f"Which columns matter for {name}", f"{len(kept)} of {columns} columns were kept."
-    if isinstance(path, ScorePath) and len(kept):
-        lead += (
-            f" On rows that played no part in the choice, the {path.metric} is "
-            f"{path.chosen_scores.mean():z.3f}, against {path.scores[0]:z.3f} with no columns."
-        )
-    if given.get("sample_weight") is not None:
-        lead += " All scores and averages are weighted."
-    elif getattr(selector, "weighted_", False):
-        lead += " The choice used weights, but this page was given none, and counts all rows alike."
-    shown = (f"{key}={False if each is False else key}" for key, each in given.items())
-    arguments = ", ".join(["X", "y", *shown])
+def render(report: Report) -> str:
+    title = f"Which columns matter for {report.target}"
     body = [
         tag("h1", title),
-        tag("p", f"{selector.task_.capitalize()} on {rows:,} rows, by {type(selector).__name__}"),
-        tag("p", lead, class_="lead"),
-        *[tag("p", dependence)] * bool(dependence),
-        *(
-            tag("p", line, class_="alarm")
-            for line in leakage_notes(leaking(job, selector.best_first(1.0)))
-        ),
-        *_kept(summary),
-        *_by_size(path, len(kept)),
-        *_effects(job, kept, measures),
-        *_interactions(job, summary, measures[0]),
-        *_stand_ins(summary),
-        *_set_aside(job.table.set_aside | set_aside, notes),
+        *_opening(report),
+        *_kept(report),
+        *_by_size(report),
+        *_effects(report),
+        *_interactions(report),
+        *_stand_ins(report),
+        *_set_aside(report),
         tag("h2", "Repeat this run"),
-        tag("pre", command or f"minigate.{_call(selector)}.fit({arguments})"),
+        tag("pre", report.call),
     ]
     head = Markup(
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
@@ -136,136 +47,222 @@ def _section(heading: str, about: str, *parts: Markup) -> list[Markup]:
     return [tag("h2", heading), tag("p", about), *parts]
 
 
-def _kept(summary: Summary) -> list[Markup]:
+def _opening(report: Report) -> list[Markup]:
+    rows, scores = report.rows, report.scores
+    facts = f"{report.task.capitalize()} on {counted(rows.used, 'row')}"
+    facts += f" ({rows.cases:,} cases)" * (rows.cases > rows.used) + f", by {report.selector}. "
+    facts += f"Left out: {counted(rows.left_out, 'row')}. " * bool(rows.left_out)
+    parts = [
+        tag("p", facts + conclusions.about_the_rare_class(report)),
+        *(tag("p", line, class_="alarm") for line in report.alarms),
+        tag("p", conclusions.headline(report), class_="lead"),
+    ]
+    if isinstance(scores, Scores):
+        parts += [
+            tag("p", line, class_="alarm" if is_warning else "verdict")
+            for line, is_warning in conclusions.verdicts(report, scores)
+        ]
+        parts += [
+            _score_cards(report, scores),
+            tag("p", conclusions.about_the_score(report, scores)),
+            tag("p", conclusions.about_the_folds(report, scores)),
+        ]
+    return [*parts, tag("p", " ".join(conclusions.about_the_rows(report)))]
+
+
+def _score_cards(report: Report, scores: Scores) -> Markup:
+    def card(name: str, by_fold: Array) -> Markup:
+        error = f"± {score_text(standard_error(by_fold))}" * (len(by_fold) > 1)
+        return tag("div", name, tag("b", score_text(by_fold.mean())), error)
+
+    cards = [card("no columns", scores.path.fold_scores[:, 0])]
+    cards += [card("kept columns", scores.path.chosen_scores)] * bool(len(report.summary))
+    if (every := conclusions.with_all(report, scores)) is not None:
+        cards.append(card("all columns", every))
+    about = f"Held-out {scores.path.metric}" + ", ± one standard error" * (
+        len(scores.path.fold_scores) > 1
+    )
+    return tag("figure", tag("figcaption", about), tag("div", *cards, class_="cards"))
+
+
+def _figure(value: float, text: str = "") -> Markup:
+    return tag("span", "" if math.isnan(value) else text or f"{value:z.3f}", class_="figure")
+
+
+def _kept(report: Report) -> list[Markup]:
+    heading, summary = "What was kept, and why", report.summary
+    rule = [tag("p", line) for line in conclusions.about_the_rule(report)]
     if not len(summary):
-        return _section("What was kept, and why", "No column told enough to be kept.")
+        reason = "None was asked for." if report.is_k_given else "No column told enough to be kept."
+        return _section(heading, reason, *rule)
     largest = max(0.01, *(np.nan_to_num(each.drop) for each in summary))
 
-    def figure(value: float) -> Markup:
-        return tag("span", "" if np.isnan(value) else f"{value:z.3f}", class_="figure")
+    def cells(each: ColumnEvidence) -> list[object]:
+        error = "" if math.isnan(each.drop_error) else f" ± {each.drop_error:.3f}"
+        width = f"width: {100 * max(np.nan_to_num(each.drop), 0) / largest:.0f}px"
+        bar = tag("span", class_="bar", style=width)
+        return [
+            _figure(each.q_value, "<0.001" * (each.q_value < 0.001)),
+            tag("span", _figure(each.drop), error, bar, class_="meter"),
+            _figure(each.correlation),
+            each.matters,
+        ]
 
-    def meter(drop: float) -> Markup:
-        width = f"width: {120 * max(np.nan_to_num(drop), 0) / largest:.0f}px"
-        return tag("span", figure(drop), tag("span", class_="bar", style=width), class_="meter")
+    header = ["rank", "column", "q-value", "drop in R²", "correlation", "it matters"]
+    rows = [[rank, tag("b", each.name), *cells(each)] for rank, each in enumerate(summary, 1)]
+    if report.stability:
+        header.insert(2, "frequency")
+        for row, frequency in zip(rows, report.stability.frequencies, strict=True):
+            row.insert(2, _figure(frequency, f"{frequency:.2f}"))
+    order = "The order is the selector's own, and need not follow the drops."
+    order = "The ranks follow the drops." if report.is_ranked_by_drop else order
+    return _section(heading, order, *rule, table(header, rows), _key_to_the_evidence(report))
 
-    rows = [
-        (rank, tag("b", each.name), meter(each.drop), figure(each.correlation), each.matters)
-        for rank, each in enumerate(summary, 1)
-    ]
-    about = (
-        "The drop is how much of the target is no longer explained without this column. It is "
-        "small when other kept columns can cover for it. The correlation is its own, alone."
+
+def _key_to_the_evidence(report: Report) -> Markup:
+    meanings = {
+        "q-value": "The expected share of false findings among the kept columns with a q-value "
+        "this small. A finding is that the column adds to the other kept ones, allowing for the "
+        "search. A large q-value leaves that open: the others may say the same.",
+        "drop in R²": "How much less of the target's variation is explained, in cross-validation, "
+        "when this column is left out and the other kept ones stay; ± is its standard error. It "
+        "is small when they can cover for it."
+        + " With a rare class R² is often small, even for columns that rank the rows well."
+        * bool(report.rare and report.rare.cases < report.rows.cases / 10),
+        "correlation": f"With {_correlated_with(report)}, for this column alone. A category's has "
+        "no sign.",
+    }
+    return tag(
+        "ul",
+        *(tag("li", tag("b", f"{term}: "), text) for term, text in meanings.items()),
+        class_="terms",
     )
-    header = "rank", "column", "drop in R²", "correlation", "it matters"
-    return _section("What was kept, and why", about, table(header, rows))
 
 
-def _path(selector: Selector, X: Any, y: Any, verbose: bool, folds: Any) -> ScorePath | str:
-    """Or the reason why there is none, such as too few rows."""
-    most = min(selector.n_features_in_, max(4 * selector.k_, 16))
-    sizes = {min(size, most) for size in _SIZES} | {selector.k_}
-    where = {name: getattr(selector, name, None) for name in ("n_jobs", "executor")}
-    seed = seed if isinstance(seed := getattr(selector, "random_state", None), int) else 0
-    try:
-        return score_path(
-            selector, X, y, sizes=sizes, random_state=seed, verbose=verbose, **where, **folds
-        )
-    except ValueError as error:
-        return str(error)
+def _correlated_with(report: Report) -> str:
+    if report.rare:
+        if report.rare.classes > 2:
+            return "the class that it tells most about, without a sign"
+        return f"{report.target} = {report.rare.last_label}"
+    return "having the event sooner" if report.task == "survival" else report.target
 
 
-def _by_size(path: ScorePath | str, kept: int) -> list[Markup]:
+def _by_size(report: Report) -> list[Markup]:
     heading = "Score against the number of columns"
-    if isinstance(path, str):
-        return _section(heading, f"There is no held-out score: {path}.")
+    if isinstance(report.scores, str):
+        return _section(heading, "There is no held-out score to draw.")
+    path = report.scores.path
     about = (
-        f"In each of {len(path.fold_scores)} folds the columns were chosen afresh, and a small "
-        "network was scored on the rows held out. Bars show one standard error, and the dashed "
-        "line the number kept."
+        "Each point is the mean over the folds, with the best so many columns of each fold's own "
+        "ranking. Bars show one standard error, and the dashed line the number kept."
     )
-    labels, at = [*map(str, path.sizes)], path.sizes.tolist().index(kept)
+    if len(report.summary) and np.any(path.chosen_sizes != len(report.summary)):
+        about += " The score there can differ from that above, where each fold chose its number."
+    labels = ["all" if size == report.columns else str(size) for size in path.sizes]
+    reach, at = np.nan_to_num(path.errors), path.sizes.tolist().index(len(report.summary))
+    axis = Axis(np.append(path.scores - reach, path.scores + reach))
     title = f"Held-out {path.metric} with the best 0, 1, 2, … columns"
-    reach = np.nan_to_num(path.errors)
-    scale = np.append(path.scores - reach, path.scores + reach)
-    picture = chart(title, labels, path.scores[None], len(labels), scale, 700, path.errors, at)
-    return _section(heading, about, picture)
-
-
-def _effects(job: Job, kept: Array, measures: list[Response]) -> list[Markup]:
-    found = [bands(job, column, 8) for column in kept[:_MOST_DRAWN]]
-    means = [np.array([m.by(b.codes, len(b.labels)) for m in measures]) for b in found]
-
-    def drawn(column: int, band: Bands, series: Array) -> Markup:
-        order = (
-            np.arange(len(band.labels)) if band.ordered else np.argsort(series[0], kind="stable")
-        )
-        order = order[np.isfinite(series[0, order])]
-        labels, joined = [band.labels[at] for at in order], int(np.sum(order < band.ordered))
-        return chart(job.table.names[column], labels, series[:, order], joined, np.hstack(means))
-
-    if not len(kept):
-        return []
-    about = (
-        "Rows are grouped by each column in turn; a group of numbers is labelled with its median. "
-        "These are plain averages, so they show association and not cause."
+    picture = chart(
+        title,
+        labels,
+        path.scores[None],
+        len(labels),
+        axis,
+        width=440,
+        errors=path.errors,
+        marked=at,
     )
-    about += f" The best {_MOST_DRAWN} columns are drawn." * (len(kept) > _MOST_DRAWN)
+    return _section(heading, about, tag("div", picture, class_="path"))
+
+
+def _effects(report: Report) -> list[Markup]:
+    if not report.effects:
+        return []
+    first, unit = report.measures[0], conclusions.unit(report)
+    level = first.overall if len(report.measures) == 1 else None
+    means = [each.means.ravel() for each in report.effects]
+    axis = Axis(
+        np.concatenate([*means, [first.overall], [0] * first.is_share]),
+        percent if first.is_share else short,
+        level,
+    )
+
+    def drawn(each: Effect) -> Markup:
+        return chart(each.column, each.labels, each.means, each.joined, axis, counts=each.counts)
+
+    about = (
+        f"The {unit}s are grouped by each column in turn, with their count in brackets. A group of "
+        "numbers is labelled with its median, and a category's levels are in order of their "
+        "effect. These are plain averages, so they show association and not cause, and those of "
+        f"few {unit}s vary by chance. A group of fewer than {FEWEST_ROWS} is not drawn."
+    )
+    if level is not None:
+        about += f" The dashed line is the figure for all {unit}s, {axis.text(level)}."
+    if len(report.effects) < len(report.summary):
+        about += f" The best {len(report.effects)} columns are drawn."
+    if report.rare and 2 < report.rare.classes > len(report.measures):
+        about += " The commonest classes are not drawn."
     keys = [
         tag("span", tag("b", "● ", style=f"color: {colour}"), each.name, class_="key")
-        for each, colour in zip(measures, COLOURS, strict=False)
+        for each, colour in zip(report.measures, COLOURS, strict=False)
     ]
-    charts = tag("div", *map(drawn, kept, found, means, strict=True), class_="grid")
+    charts = tag("div", *map(drawn, report.effects), class_="grid")
     return _section("Each column's effect on the target", about, tag("p", *keys), charts)
 
 
-def _interactions(job: Job, summary: Summary, measure: Response) -> list[Markup]:
-    names, best = job.table.names, np.array([each.position for each in summary][:_MOST_PAIRED])
-    pairs = [(each.position, names.index(other)) for each in summary for other in each.partners]
-    if len(best) > 1:
-        problem = prepare(job.data.only(best), _ROWS_FOR_PAIRS, np.random.default_rng(0))
-        pairs += [tuple(best[[*pair]]) for pair in interactions(problem)]
-    distinct = list({frozenset(pair): pair for pair in pairs}.values())[:_MOST_PAIRS]
+def _interactions(report: Report) -> list[Markup]:
+    heading, measure = "Interactions", report.measures[0]
+    if not report.interactions:
+        if any(each.partners for each in report.summary):
+            return _section(
+                heading, "No pair is drawn. The first table names each column's partners."
+            )
+        return _section(heading, "No pair of kept columns was singled out as interacting.")
 
-    def drawn(first: int, second: int) -> Markup:
-        down, across = bands(job, first, 4), bands(job, second, 4)
-        shape = len(down.labels), len(across.labels)
-        values = measure.by(down.codes * shape[1] + across.codes, shape[0] * shape[1])
-        title = f"{names[first]} (down) by {names[second]} (across)"
-        return heat_map(title, down.labels, across.labels, values.reshape(shape))
+    def drawn(pair: Interaction) -> Markup:
+        title, text = (
+            "{} (down) by {} (across)".format(*pair.columns),
+            percent if measure.is_share else short,
+        )
+        return heat_map(title, pair.down, pair.across, pair.means, pair.counts, text)
 
-    if not distinct:
-        return _section("Interactions", "No kept column's effect was found to depend on another.")
     about = (
-        f"In each pair, what one column tells depends on the other. Cells show the {measure.name}."
+        f"In each pair, what one column tells depends on the other. Cells show the {measure.name}, "
+        f"with the count of {conclusions.unit(report)}s in brackets. Those with too few are blank."
     )
-    return _section(
-        "Interactions", about, tag("div", *(drawn(*pair) for pair in distinct), class_="pairs")
-    )
+    return _section(heading, about, tag("div", *map(drawn, report.interactions), class_="pairs"))
 
 
-def _stand_ins(summary: Summary) -> list[Markup]:
-    rows = [(each.name, ", ".join(each.stand_ins)) for each in summary if each.stand_ins]
+def _stand_ins(report: Report) -> list[Markup]:
+    rows = [
+        (each.name, _swaps(each.stand_ins, each.stand_in_costs))
+        for each in report.summary
+        if each.stand_ins
+    ]
     if not rows:
-        return _section("Stand-ins", "No dropped column is a near copy of a kept one.")
-    about = "These dropped columns are near copies of kept ones, and would serve about as well."
+        return _section("Stand-ins", "No dropped column was found to stand in for a kept one.")
+    about = "A dropped column here could take the place of the kept one beside it."
+    if any(each.stand_in_costs for each in report.summary):
+        about += (
+            " In brackets is the cost: how far R² falls with that one swap. A negative cost is a "
+            "rise."
+        )
     return _section("Stand-ins", about, table(("kept", "could be replaced by"), rows))
 
 
-def _set_aside(reasons: dict[str, str], notes: Sequence[str]) -> list[Markup]:
-    remarks = [tag("ul", *(tag("li", line) for line in notes))] * bool(notes)
-    if not reasons:
-        return _section("What was set aside", "Every column was scored.", *remarks)
-    listing = table(("column", "taken for"), reasons.items())
-    return _section("What was set aside", "These columns were not scored.", listing, *remarks)
-
-
-def _call(selector: Selector) -> str:
-    """The constructor, with the settings that bear on the result and are not the default."""
-    quiet = "n_jobs", "executor", "verbose", "progress"
-    values = {f.name: (getattr(selector, f.name), f.default) for f in fields(selector)}
-    settings = [
-        f"{name}=" + (f"minigate.{_call(value)}" if isinstance(value, Selector) else repr(value))
-        for name, (value, default) in values.items()
-        if repr(value) != repr(default) and name not in quiet
+def _swaps(names: Sequence[str], costs: Sequence[float]) -> str:
+    swaps = [
+        name if math.isnan(cost) else f"{name} ({cost:z.3f})"
+        for name, cost in zip(names, costs or [math.nan] * len(names), strict=True)
     ]
-    return f"{type(selector).__name__}({', '.join(settings)})"
+    more = len(swaps) - _MOST_STAND_INS
+    return ", ".join(swaps[:_MOST_STAND_INS]) + f" and {more} more" * (more > 0)
+
+
+def _set_aside(report: Report) -> list[Markup]:
+    heading = "What was set aside"
+    remarks = [tag("ul", *(tag("li", line) for line in report.notes))] * bool(report.notes)
+    if not report.set_aside:
+        return _section(heading, "No column was set aside as unusable.", *remarks)
+    listing = table(("column", "taken for"), report.set_aside)
+    return _section(heading, "These columns were not scored.", listing, *remarks)

@@ -50,6 +50,15 @@ def mixed():
     return SimpleNamespace(X=X, y=y, useful=["size", "town", "age"])
 
 
+@pytest.fixture(scope="session")
+def fraud():
+    """5% positives, which columns 0 and 1 rank well and yet never make the likelier class."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 8))
+    risk = 0.75 * (X[:, 0] + X[:, 1]) + rng.logistic(size=3000)
+    return X, (risk > np.quantile(risk, 0.95)).astype(int)
+
+
 @pytest.fixture
 def stores(seed):
     """Which of 60 stores made the sale explains 80% of `y`. No column of `X` tells anything."""

@@ -271,6 +271,31 @@ def test_compare(command, text, tmp_path):
     assert max(noise["methods"][0]["score"], noise["all_columns"], real["no_columns"]) < 0.03
 
 
+def test_compare_tells_methods_apart_on_a_rare_class(command, fraud, tmp_path):
+    X, y = fraud
+    rows = np.column_stack([y, X])
+    np.savetxt(
+        file := tmp_path / "t.csv", rows, "%.4g", ",", header="y,a,b,c,d,e,f,g,h", comments=""
+    )
+    line = "compare", file, "--target", "y", "--methods", "pearson", "pvalue", "--json"
+    result = json.loads(command(*line)[1])
+    scores = {each["method"]: each["score"] for each in result["methods"]}
+    assert (result["metric"], result["no_columns"], scores["pearson"]) == ("ROC AUC", 0.5, 0.5)
+    assert min(scores["pvalue"], result["all_columns"]) > 0.7
+    result = json.loads(command(*line, "--metric", "accuracy")[1])
+    assert (result["metric"], result["no_columns"]) == ("accuracy", pytest.approx(0.95))
+    assert "'r2' is not for classification" in command(*line, "--metric", "r2")[2]
+
+
+def test_the_metric_of_a_report(select, text, tmp_path):
+    line = "--method", "pearson", "--report", tmp_path / "page.html", "--metric"
+    code, out, err = select(text, *line, "f1")
+    assert (code, out, "'f1' is not for regression" in err) == (1, "", True)
+    assert "--report, which was not given" in select(text, "--metric", "r2")[2]
+    assert select(text, *line, "neg_mean_absolute_error")[0] == 0
+    assert "the neg_mean_absolute_error is -0." in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_regress(command, mixed, tmp_path):
     frame = mixed.X[["id", "town", "member"]].fillna("Aachen").assign(y=mixed.y)
     frame.to_csv(file := tmp_path / "table.csv", index=False)

@@ -40,8 +40,9 @@ def test_select_keeps_nothing(run, options, words):
 
 
 def test_compare_scores_at_chance_unless_overruled(run):
-    assert run("compare", "--methods", "lasso")["all_columns"] < 0.65
-    assert run("compare", "--methods", "lasso", "--independent")["all_columns"] > 0.8
+    line = "compare", "--methods", "lasso", "--metric", "accuracy"
+    assert run(*line)["all_columns"] < 0.65
+    assert run(*line, "--independent")["all_columns"] > 0.8
 
 
 def test_regress_says_how_far_its_errors_hold(run):

@@ -117,7 +117,8 @@ def test_held_out_scores_are_at_chance(make):
 
 def test_the_report_scores_at_chance(tmp_path):
     X, y = patients(0)
-    mg.report.write_html(mg.GateSelector(k=20, random_state=0).fit(X, y), X, y, tmp_path / "p.html")
+    selector = mg.GateSelector(k=20, random_state=0).fit(X, y)
+    mg.report.write_html(selector, X, y, tmp_path / "p.html", scoring="accuracy")
     page = (tmp_path / "p.html").read_text()
     assert float(re.search(r"the accuracy is ([\d.]+),", page)[1]) < 0.65
     assert "Rows were grouped" in page
@@ -157,7 +158,8 @@ def test_a_series_that_is_too_tall_to_search_whole(kind):
 def test_a_class_that_comes_in_one_period_is_in_every_training_set():
     X, y = series(0, 1)[0], np.abs(np.arange(500) - 100) < 30
     assert mg.StabilitySelector(pairs=4, random_state=0).fit(X, y, time=np.arange(500)).k_ <= 1
-    path = mg.score_path(mg.GateSelector(), X, y, sizes=[1], cv=2, time=np.arange(500))
+    options = {"sizes": [1], "cv": 2, "time": np.arange(500), "scoring": "accuracy"}
+    path = mg.score_path(mg.GateSelector(), X, y, **options)
     assert path.scores[0] == pytest.approx(1 - y.mean(), abs=0.01)
 
 

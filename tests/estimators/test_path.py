@@ -12,7 +12,8 @@ from minigate.report import plot_path
 
 def test_the_score_rises_until_the_pair_is_whole(table):
     y = table.X[:, 2] * table.X[:, 4] > 0
-    path = score_path(GateSelector(random_state=0), table.X, y, sizes=[1, 2], cv=3)
+    options = {"sizes": [1, 2], "cv": 3, "scoring": "accuracy"}
+    path = score_path(GateSelector(random_state=0), table.X, y, **options)
     assert (path.metric, list(path.sizes), list(path.chosen_sizes)) == (
         "accuracy",
         [0, 1, 2],
@@ -29,7 +30,7 @@ def test_the_score_rises_until_the_pair_is_whole(table):
 )
 def test_pure_noise_reads_as_chance(selector):
     X, y = np.random.default_rng(0).standard_normal((120, 1000)), np.arange(120) % 2
-    path = score_path(selector, X, y, sizes=[10], cv=4, random_state=0)
+    path = score_path(selector, X, y, sizes=[10], cv=4, scoring="accuracy", random_state=0)
     leaky = cross_val_score(LogisticRegression(), selector.fit_transform(X, y), y).mean()
     assert path.scores[1] < 0.6 < 0.7 < leaky
 

@@ -41,3 +41,8 @@ class Blocks:
         """The inputs of each block that has several."""
         for at in () if self.are_single else np.flatnonzero(self.sizes > 1):
             yield slice(self.starts[at], self.starts[at] + self.sizes[at])
+
+    def wide_by_size(self) -> Iterator[Array]:
+        """The same inputs in one matrix for each size, with a row for each block."""
+        for size in () if self.are_single else np.unique(self.sizes[self.sizes > 1]):
+            yield self.starts[self.sizes == size, None] + np.arange(size)

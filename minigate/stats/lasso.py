@@ -15,6 +15,7 @@ from .columns import TINY, compressed, cross_entropies, means_of
 
 _MOST_ROUNDS = 200
 _FEWEST_NEWCOMERS = 10
+_SHARES = 0.5 ** np.arange(30)
 
 
 class Lasso(ABC):
@@ -101,6 +102,7 @@ class LogisticLasso(Lasso):
     """The loss is the mean cross-entropy, for a y of 0 and 1."""
 
     def __init__(self, X: Array, y: Array, costs: Array):
+        """X should be stored column by column, which makes choosing columns cheap."""
         super().__init__(X, costs)
         share = float(np.clip(y.mean(), 1e-12, 1 - 1e-12))  # A fold may lack a rare class.
         self.X, self.y, self.intercept = X, y, float(np.log(share / (1 - share)))
@@ -122,14 +124,17 @@ class LogisticLasso(Lasso):
         return float(entropy - abs(scaled_residual.mean()) * (1 + abs(self.intercept)))
 
     def _improve(self, columns: Array, penalties: Array) -> None:
-        X, w, chances = self.X.take(columns, axis=1), self.w[columns], self.y - self.residual
+        w, chances = self.w[columns], self.y - self.residual
         weights = np.maximum(chances * (1 - chances), 1e-10) / self.rows
-        means, drift = weights @ X / weights.sum(), self.residual.mean()
-        scaled = (X - means) * np.sqrt(weights)[:, None]
-        step = _minimise(scaled.T @ scaled, self.pull[columns] - means * drift, w, penalties) - w
+        scaled, roots, drift = self.X.T[columns], np.sqrt(weights), self.residual.mean()
+        means = scaled @ weights / weights.sum()
+        scaled -= means[:, None]
+        scaled *= roots
+        step = _minimise(scaled @ scaled.T, self.pull[columns] - means * drift, w, penalties) - w
         lift = drift / weights.sum() - means @ step
-        change, before = X @ step + lift, self._now + np.abs(w) @ penalties
-        for share in 0.5 ** np.arange(30):  # Newton's step can overshoot.
+        change = step @ scaled / roots + drift / weights.sum()
+        before = self._now + np.abs(w) @ penalties
+        for share in _SHARES:  # Newton's step can overshoot.
             self._now = float(self.errors(self.logits + share * change, self.y).mean())
             if self._now + np.abs(w + share * step) @ penalties <= before * (1 + 1e-14):
                 break
@@ -148,13 +153,9 @@ def _minimise(gram: Array, pull: Array, w: Array, penalties: Array) -> Array:
     Go toward it until a weight would cross zero, drop that one, and solve again.
     """
     w, pull, signs = w.copy(), pull.copy(), np.sign(np.where(w == 0, pull, w))
-    lengths = np.sqrt(gram.diagonal())
-    # Of exact copies only the first comes in, so that they do not share one weight.
-    twins = np.abs(gram) > (1 - 1e-12) * np.outer(lengths, lengths)
-    cheaper = (penalties / lengths)[:, None] <= penalties / lengths * (1 + 1e-9)
-    free = np.flatnonzero((w != 0) | ~np.triu(twins & cheaper & (w == 0)[:, None], 1).any(axis=0))
+    free = np.flatnonzero((w != 0) | ~_repeats_a_newcomer(gram, w, penalties))
     while len(free):
-        system = gram[free][:, free]
+        system = gram.take(free, 0).take(free, 1)
         # With dependent columns the step is long, and the first crossing removes the dependence.
         system.flat[:: len(free) + 1] *= 1 + 1e-11
         step = np.linalg.solve(system, pull[free] - (signs * penalties)[free])
@@ -168,3 +169,14 @@ def _minimise(gram: Array, pull: Array, w: Array, penalties: Array) -> Array:
         w[free[reach == reach.min()]] = 0
         free = free[reach > reach.min()]
     return w
+
+
+def _repeats_a_newcomer(gram: Array, w: Array, penalties: Array) -> Array:
+    """Of exact copies only the first comes in, so that they do not share one weight."""
+    repeats, new = np.zeros(len(w), bool), np.flatnonzero(w == 0)
+    if len(new) > 1:
+        lengths = np.sqrt(gram.diagonal()[new])
+        twins = np.abs(gram[new[:, None], new]) > (1 - 1e-12) * np.outer(lengths, lengths)
+        prices = penalties[new] / lengths
+        repeats[new] = np.triu(twins & (prices[:, None] <= prices * (1 + 1e-9)), 1).any(axis=0)
+    return repeats

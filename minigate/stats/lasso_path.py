@@ -76,6 +76,7 @@ class LassoProblem:
 
     def _solvers(self, rows: Array | slice) -> list[Lasso]:
         X = self.X[rows]
+        X = np.asfortranarray(X) if self.kind is LogisticLasso else X
         return [self.kind(X, target[rows], self.costs) for target in self.targets]
 
     def _fit(self, alpha: float) -> LassoFit:

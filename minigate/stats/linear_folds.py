@@ -87,9 +87,11 @@ class Fold(ABC):
         novelty = sums_of_squares(train.X) - np.einsum("ij,ij->j", overlaps, shadows)
         pulls = train.y @ train.X - model.weights @ overlaps
         steps = pulls / (np.maximum(novelty, 0) + self.ridge)
-        for at in blocks.wide():
-            novel = train.X[:, at].T @ train.X[:, at] - overlaps[:, at].T @ shadows[:, at]
-            steps[at] = np.linalg.solve(novel + self.ridge * np.eye(len(novel)), pulls[at])
+        for at in blocks.wide_by_size():
+            own = train.X.T[at]
+            novel = own @ own.mT - overlaps.T[at] @ shadows.T[at].mT
+            novel += self.ridge * np.eye(at.shape[1])
+            steps[at] = np.linalg.solve(novel, pulls[at, None])[..., 0]
         return self._gains(held.X - self._held.X @ shadows, steps, blocks)
 
     def gains_of_dropping(self, blocks: Blocks) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 from minigate.autograd import Array, Tensor, constant
 from minigate.encoding import Data
 from minigate.nn import MLP, descend
+from minigate.stats.columns import TINY
 
 from .encoding import CURVES, ROWS_FOR_CURVES, Encoder
 from .lesson import MOST_ROWS, RATE, Lesson, for_users
@@ -24,6 +25,7 @@ _LINES_SEEN, _CURVES_SEEN = 80, 32  # By the network. More would slow each step.
 _STEPS = 300
 _STEPS_PER_CHECK = 60
 _PATIENCE = 2  # Checks.
+_PROGRESS = 0.01  # Of the sets' held-out loss. A check that gains less uses up patience.
 _MOST_CHECKED = 600  # Rows.
 _TRUSTS = (0.5, 1.0)
 
@@ -152,12 +154,13 @@ def _train(
         descend(lesson.task.loss(outputs, constant(target[rows])), [optimizer])
         if step % _STEPS_PER_CHECK:
             continue
-        state, waited = deepcopy(network), waited + 1
+        state, before = deepcopy(network), np.array(least)
         for at, (model, own) in enumerate(zip(models, linear[:, checked], strict=True)):
             correction = _correction(state, values[checked] * model.mask, own).data
             for trust in _TRUSTS:
                 loss = lesson.held_out_loss(own + trust * correction, target[checked])
                 if loss < least[at]:
-                    model.network, model.trust, least[at], waited = state, trust, loss, 0
+                    model.network, model.trust, least[at] = state, trust, loss
+        waited = 0 if np.mean(1 - least / (before + TINY)) > _PROGRESS else waited + 1
         if waited >= _PATIENCE:
             break

@@ -11,6 +11,7 @@ from minigate.stats.columns import effective_rows
 from .lesson import Lesson
 
 _PENALTIES = 10.0 ** np.arange(3, -8.1, -0.5)  # For each row. Spectra need the smallest.
+_LEAST_FOR_CURVES = 3e-4  # With less, those of near copies swing wildly between the rows.
 _MOST_EXACT = 256  # Inputs, or rows if they are fewer. The cost rises as the cube.
 _DIRECTIONS = 16  # Searched in a larger problem.
 _PRICE = 2.0  # Of an input, in rows' worth of error. Or luck would often pick the larger model.
@@ -39,7 +40,7 @@ class _Fit(NamedTuple):
 
 
 def ridges(inputs: Array, choices: list[list[Array]], lesson: Lesson, held: Array) -> list[Linear]:
-    """A model for each list of `choices`, on the best of its subsets of the inputs.
+    """A model for each list of `choices`, which holds a set's lines and perhaps curves too.
 
     It learns from the rows that `held` does not mark. The others help to choose.
     """
@@ -49,7 +50,12 @@ def ridges(inputs: Array, choices: list[list[Array]], lesson: Lesson, held: Arra
     def priced(fit: _Fit) -> float:
         return float(fit.error * (1 + _PRICE * len(fit.inputs) / problem.worth))
 
-    return [problem.calibrated(min(map(problem.fit, each), key=priced)) for each in choices]
+    def best(lines: Array, *with_curves: Array) -> _Fit:
+        penalties = _PENALTIES[_PENALTIES >= _LEAST_FOR_CURVES]
+        fits = [problem.fit(each, penalties) for each in with_curves]
+        return min([problem.fit(lines, _PENALTIES), *fits], key=priced)
+
+    return [problem.calibrated(best(*each)) for each in choices]
 
 
 class _Problem:
@@ -72,7 +78,7 @@ class _Problem:
         X = self.X[shared, :count].astype(float)
         self.shared, self.gram, self.products = shared, X @ X.T, X @ self.y[:count]
 
-    def fit(self, inputs: Array) -> _Fit:
+    def fit(self, inputs: Array, penalties: Array) -> _Fit:
         y, is_exact = self.y[self.train], min(len(inputs), int(self.train.stop)) <= _MOST_EXACT
         if len(inputs) <= _MOST_EXACT:
             at = np.searchsorted(self.shared, inputs)
@@ -82,11 +88,11 @@ class _Problem:
             X = self.X[inputs, self.train]
             variances, axes = _axes_by_rows(X) if is_exact else _promising_axes(X, y)
             pulls = axes.T @ (X @ y)
-        shrunk = 1 / (variances + _PENALTIES[:, None])
+        shrunk = 1 / (variances + penalties[:, None])
         slopes = np.tensordot(axes, shrunk[:, :, None] * pulls, (1, 1))  # Inputs, penalties, y.
         fitted = np.tensordot(self.X[inputs, self.held], slopes.astype(np.float32), (0, 0))
         errors = np.square(fitted - self.y[self.held, None]).sum(axis=(0, 2))
-        leverages = np.full(len(_PENALTIES), np.nan)
+        leverages = np.full(len(penalties), np.nan)
         if is_exact and not self.lesson.structure.is_correlated:
             # Generalised cross-validation lets the training rows judge too, which a short table
             # needs. It does not hold for dependent rows, or for axes that the target chose.

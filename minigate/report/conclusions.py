@@ -14,6 +14,7 @@ from .record import Report, Scores
 _SURE_OF_A_GAIN = 0.975
 _SURE_OF_A_LOSS = 0.95  # Lower, since a loss that goes unsaid does more harm than a false alarm.
 _NEGLIGIBLE, _SLIGHT = 0.01, 0.04  # Of the gain over no columns.
+_FEW_CASES = 10
 _INDEPENDENT = "The rows were taken as independent of each other."
 
 
@@ -44,6 +45,14 @@ def headline(report: Report) -> str:
 
 def verdicts(report: Report, scores: Scores) -> list[tuple[str, bool]]:
     """Sentences, each with whether it is a warning."""
+    found = _comparisons(report, scores)
+    if (rare := report.rare) and rare.cases < _FEW_CASES:
+        few = f"With only {counted(rare.cases, unit(report))} of {report.target} = {rare.label}"
+        found.append((f"{few}, the scores say little about that class.", True))
+    return found
+
+
+def _comparisons(report: Report, scores: Scores) -> list[tuple[str, bool]]:
     none, every = scores.path.fold_scores[:, 0], with_all(report, scores)
     kept, name = scores.path.chosen_scores, report.target
     if len(none) < 2:

@@ -63,6 +63,12 @@ def test_the_conclusion_follows_the_scores(report, kept, every, said):
     assert (said in text, text.count("clearly better")) == (True, said.count("clearly better"))
 
 
+def test_a_tiny_class_gets_a_warning(report):
+    tiny = replace(report, rare=replace(report.rare, cases=4))
+    assert "With only 4 rows of kind = fraud" in words(tiny)
+    assert "With only" not in words(report)
+
+
 def test_the_evidence_and_blanks_for_what_is_unknown(report):
     full = ColumnEvidence("a", 0, 0.25, 0.5, "alone", (), ("c", "d"), (0.002, 0.011), 0.03, 0, 0.04)
     old = ColumnEvidence("b", 1, np.nan, 0.1, "crowd", (), ("e",))

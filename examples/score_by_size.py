@@ -9,7 +9,8 @@ from minigate import GateSelector, score_path
 from minigate.report import plot_path
 
 X, y = load_digits(return_X_y=True)
-path = score_path(GateSelector(effort=0.3, random_state=0), X, y, estimator=SVC(), cv=3)
+selector = GateSelector(effort=0.3, random_state=0)
+path = score_path(selector, X, y, estimator=SVC(), scoring="accuracy", cv=3)
 print(path)
 if len(sys.argv) > 1:
     plot_path(path).figure.savefig(sys.argv[1], dpi=90)

@@ -12,7 +12,7 @@ from .markup import Markup, short, tag
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"  # Okabe and Ito.
 _LEFT, _TOP, _PLOT_HEIGHT = 54, 10, 140
 _LONGEST_LABEL = 14
-_LETTER = 6.2  # The width of one.
+_LETTER, _GAP = 7, 4  # The width of one, and the least between labels.
 
 
 class Axis(NamedTuple):
@@ -79,15 +79,15 @@ def _labels(
     ]
     notes = [""] * len(labels) if counts is None else [f"({each:,})" for each in counts]
     longest_name, longest_note = (max(map(len, each), default=0) for each in (names, notes))
-    is_tilted, texts = max(longest_name, 0.8 * longest_note) * _LETTER > room, []
+    is_tilted, texts = max(longest_name, 0.8 * longest_note) * _LETTER + _GAP > room, []
     for x, label, name, note in zip(xs, labels, names, notes, strict=True):
         place = {"dx": 3} if is_tilted else {"x": 0, "dy": 13}
         parts = name, *[tag("tspan", note, **place)] * bool(note), tag("title", label)
-        move = f"translate({x:.1f} {y})" + " rotate(-45)" * is_tilted
+        move = f"translate({x:.1f} {y})" + " rotate(-55)" * is_tilted
         texts.append(
             tag("text", *parts, transform=move, text_anchor="end" if is_tilted else "middle")
         )
-    return texts, 28 + (4 * (longest_name + longest_note) if is_tilted else 13 * bool(longest_note))
+    return texts, 28 + (5 * (longest_name + longest_note) if is_tilted else 13 * bool(longest_note))
 
 
 def _ticks(low: float, span: float) -> list[float]:

@@ -184,9 +184,11 @@ def about_the_rule(report: Report) -> list[str]:
 def about_the_rows(report: Report) -> list[str]:
     rows = report.rows
     found = [rows.dependence or _INDEPENDENT]
-    if not rows.dependence:
-        found[0] += (
-            " If several belong to one customer, patient or site, or they follow each other in "
+    if rows.dependence and not rows.is_correlated:
+        found.append("Otherwise they were taken as independent.")
+    if not rows.is_correlated:
+        found.append(
+            "If several belong to one customer, patient or site, or they follow each other in "
             "time, the scores and the evidence may look better than they are."
         )
     if rows.dependence_in_fit != rows.dependence:

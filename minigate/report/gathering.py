@@ -77,7 +77,8 @@ def gather(
         call=command or f"minigate.{_call(selector)}.fit({', '.join(['X', 'y', *shown])})",
         columns=len(names),
         forced=len(job.constraints.keep),
-        is_k_given=selector.k is not None,
+        # Beside a filter's threshold, k is only a limit.
+        is_k_given=selector.k is not None and getattr(selector, "threshold", None) is None,
         fdr=getattr(selector, "fdr", None),
         stability=_stability(selector, summary),
         summary=summary,
@@ -153,6 +154,7 @@ def _rows(selector: Selector, job: Job, given: dict[str, Any]) -> Rows:
         ),
         dependence=job.structure.note,
         dependence_in_fit=in_fit,
+        is_correlated=job.structure.is_correlated,
     )
 
 

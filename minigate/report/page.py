@@ -132,6 +132,8 @@ def _key_to_the_evidence(report: Report) -> Markup:
         "correlation": f"With {_correlated_with(report)}, for this column alone. A category's has "
         "no sign.",
     }
+    if any(math.isnan(each.q_value + each.drop) for each in report.summary):
+        meanings["a blank"] = "This figure is not known."
     return tag(
         "ul",
         *(tag("li", tag("b", f"{term}: "), text) for term, text in meanings.items()),
@@ -198,6 +200,8 @@ def _effects(report: Report) -> list[Markup]:
     )
     if level is not None:
         about += f" The dashed line is the figure for all {unit}s, {axis.text(level)}."
+    else:
+        about += " Levels are ordered by the first class in the key."
     if len(report.effects) < len(report.summary):
         about += f" The best {len(report.effects)} columns are drawn."
     if report.rare and 2 < report.rare.classes > len(report.measures):

@@ -18,6 +18,7 @@ class Rows:
     weights: Literal["none", "used", "lost"]  # Lost: the fit had them, and the page has not.
     dependence: str  # As the page took it. Empty for independent rows.
     dependence_in_fit: str
+    is_correlated: bool  # Beyond being copies of each other.
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,12 @@ def test_the_conclusion_follows_the_scores(report, kept, every, said):
     assert (said in text, text.count("clearly better")) == (True, said.count("clearly better"))
 
 
+def test_copies_are_not_all_that_is_assumed_of_the_rows(table):
+    X, y = np.tile(table.X[:50], (2, 1)), np.tile(table.two[:50], 2)
+    report = gather(mg.GateSelector(k=0, effort=0.1).fit(X, y), X, y, "y", cv=2)
+    assert re.search("grouped with their copies .* Otherwise .* independent", words(report))
+
+
 def test_a_tiny_class_gets_a_warning(report):
     tiny = replace(report, rare=replace(report.rare, cases=4))
     assert "With only 4 rows of kind = fraud" in words(tiny)

@@ -22,9 +22,10 @@ from .linear import Linear, ridges
 
 _MOST_CURVES = 128  # In one set.
 _LINES_SEEN, _CURVES_SEEN = 80, 32  # By the network. More would slow each step.
-_STEPS = 300
+_STEPS, _MORE_STEPS = 300, 600
+_MUCH = 0.1  # Of the loss with no columns. A set that gains so much would gain from more steps.
 _STEPS_PER_CHECK = 60
-_PATIENCE = 2  # Checks.
+_PATIENCE, _MORE_PATIENCE = 2, 8  # Checks.
 _PROGRESS = 0.01  # Of the sets' held-out loss. A check that gains less uses up patience.
 _MOST_CHECKED = 600  # Rows.
 _TRUSTS = (0.5, 1.0)
@@ -97,7 +98,10 @@ class SetPredictor:
         self._models = [
             _Model(each, np.isin(self._seen, each.inputs).astype(np.float32)) for each in linears
         ]
-        _train(self._models, inputs, self._seen, lesson, held, rng)
+        trainer = _Trainer(self._models, inputs, self._seen, lesson, held, rng)
+        trainer.run(_STEPS, np.arange(len(self._models)), _PATIENCE)
+        if len(unfinished := np.flatnonzero(trainer.gains > _MUCH)):
+            trainer.run(_MORE_STEPS, unfinished, _MORE_PATIENCE)
 
     def __call__(self, X: Array) -> list[Array]:
         """For each set, what a `Predictor` would give."""
@@ -132,35 +136,59 @@ def _correction(network: MLP, masked: Array, linear: Array) -> Tensor:
     return network(constant(np.concatenate([masked, np.arcsinh(linear)], axis=1)))
 
 
-def _train(
-    models: list[_Model],
-    inputs: Array,
-    seen: Array,
-    lesson: Lesson,
-    held: Array,
-    rng: np.random.Generator,
-) -> None:
-    """Train the network, and give it to each model that it helps on the held rows."""
-    target, masks = lesson.target.astype(np.float32), np.array([each.mask for each in models])
-    linear, values = np.array([each.linear(inputs) for each in models]), inputs[seen].T.copy()
-    network, optimizer = lesson.new_network(len(seen) + linear.shape[2], rng)
-    checked, baseline = np.flatnonzero(held)[:_MOST_CHECKED], np.float32(lesson.batch_baseline)
-    least, waited = [lesson.held_out_loss(each[checked], target[checked]) for each in linear], 0
-    for step, rows in enumerate(lesson.batches(held, _STEPS, rng), 1):
-        optimizer.rate = RATE * min(1, 2 * (1 - (step - 1) / _STEPS))
-        sets = (step + np.arange(len(rows))) % len(models)
-        own = linear[sets, rows]
-        outputs = _correction(network, values.take(rows, 0) * masks[sets], own) + (own + baseline)
-        descend(lesson.task.loss(outputs, constant(target[rows])), [optimizer])
-        if step % _STEPS_PER_CHECK:
-            continue
-        state, before = deepcopy(network), np.array(least)
-        for at, (model, own) in enumerate(zip(models, linear[:, checked], strict=True)):
-            correction = _correction(state, values[checked] * model.mask, own).data
+class _Trainer:
+    """Trains the network, and gives it to each model that it helps on the held rows."""
+
+    def __init__(
+        self,
+        models: list[_Model],
+        inputs: Array,
+        seen: Array,
+        lesson: Lesson,
+        held: Array,
+        rng: np.random.Generator,
+    ):
+        self.models, self.lesson, self.held, self.rng = models, lesson, held, rng
+        self.linear = np.array([each.linear(inputs) for each in models])
+        self.values, self.target = inputs[seen].T.copy(), lesson.target.astype(np.float32)
+        self.network, self.optimizer = lesson.new_network(len(seen) + self.linear.shape[2], rng)
+        self.checked = np.flatnonzero(held)[:_MOST_CHECKED]
+        self.first = np.array([self._loss(each[self.checked]) for each in self.linear])
+        self.least = self.first.copy()
+
+    @property
+    def gains(self) -> Array:
+        """For each model, as a share of the loss with no columns, less what luck might give."""
+        null = self._loss(0 * self.linear[0, self.checked])
+        return np.asarray(
+            (self.first - self.least) / max(null, 1e-9) - 2 / len(self.checked) ** 0.5
+        )
+
+    def run(self, steps: int, shown: Array, patience: int) -> None:
+        """On the models at these positions, with a rate that falls to zero."""
+        masks, lesson, waited = np.array([each.mask for each in self.models]), self.lesson, 0
+        baseline = lesson.batch_baseline.astype(np.float32)
+        for step, rows in enumerate(lesson.batches(self.held, steps, self.rng)):
+            self.optimizer.rate = RATE * min(1, 2 * (1 - step / steps))
+            sets = shown[(step + np.arange(len(rows))) % len(shown)]
+            masked, linear = self.values.take(rows, 0) * masks[sets], self.linear[sets, rows]
+            outputs = _correction(self.network, masked, linear) + (linear + baseline)
+            descend(lesson.task.loss(outputs, constant(self.target[rows])), [self.optimizer])
+            if not (step + 1) % _STEPS_PER_CHECK:
+                waited = 0 if self._check(shown) > _PROGRESS else waited + 1
+                if waited >= patience:
+                    break
+
+    def _check(self, shown: Array) -> float:
+        """Returns the mean share by which these models' losses fell."""
+        state, before = deepcopy(self.network), self.least[shown]
+        for at in shown:
+            model, linear = self.models[at], self.linear[at, self.checked]
+            correction = _correction(state, self.values[self.checked] * model.mask, linear).data
             for trust in _TRUSTS:
-                loss = lesson.held_out_loss(own + trust * correction, target[checked])
-                if loss < least[at]:
-                    model.network, model.trust, least[at] = state, trust, loss
-        waited = 0 if np.mean(1 - least / (before + TINY)) > _PROGRESS else waited + 1
-        if waited >= _PATIENCE:
-            break
+                if (loss := self._loss(linear + trust * correction)) < self.least[at]:
+                    model.network, model.trust, self.least[at] = state, trust, loss
+        return float(np.mean((before - self.least[shown]) / (before + TINY)))
+
+    def _loss(self, outputs: Array) -> float:
+        return self.lesson.held_out_loss(outputs, self.target[self.checked])

@@ -53,6 +53,12 @@ def test_a_set_scores_alike_whatever_it_is_compared_with():
     assert alone > 0.45
 
 
+def test_a_hard_interaction_gets_the_steps_that_it_needs():
+    X = np.random.default_rng(0).integers(2, size=(1200, 20))
+    y = X[np.arange(1200), 3 + X[:, :3] @ [1, 2, 4]]  # Three columns say which of eight to read.
+    assert scores(X, y, [range(size) for size in (1, 2, 3, 4, 6, 8, 11, 16, 20)])[6] > 0.98
+
+
 @pytest.mark.parametrize(("rows", "least"), [(300, 0.25), (1500, 0.9)])
 def test_hundreds_of_columns_that_each_help_a_little(rows, least):
     X = np.random.default_rng(0).normal(size=(rows, 300))

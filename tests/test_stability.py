@@ -41,6 +41,30 @@ def test_the_bound_is_the_tail_of_a_real_distribution():
     assert vote_tails(0.05, 10)[6] == pytest.approx(best, rel=0.01)
 
 
+def test_the_bound_at_fifty_pairs():
+    assert f"{vote_tails(0.01, 50)[30]:.2e}" == "6.12e-04"
+
+
+@pytest.mark.parametrize("pairs", [2, 5, 16, 50])
+@pytest.mark.parametrize("share", [1e-5, 0.002, 0.01, 0.07, 0.2])
+def test_no_extremal_distribution_exceeds_the_bound(share, pairs):
+    def heaviest(mean, most, power):
+        """Over a fine grid of shapes, each cut off where it reaches the mean."""
+        counts = np.arange(most + 1)
+        weights = (np.geomspace(1e-6, 1e4, 10_000)[:, None] + counts) ** -power
+        spare = np.cumsum(weights * (mean - counts), axis=1)[:, :-1]
+        above = counts[1:] > mean
+        last = spare[:, above] / (counts[1:][above] - mean)
+        weights[:, counts > mean] = last.clip(0, weights[:, counts > mean])
+        tails = weights[:, ::-1].cumsum(axis=1)[:, ::-1] / weights.sum(axis=1, keepdims=True)
+        return np.where(counts > np.ceil(2 * mean), tails.max(axis=0), 1)
+
+    real = heaviest(2 * pairs * share, 2 * pairs, 4.0)
+    real[pairs:] = np.minimum(real[pairs:], heaviest(pairs * share**2, pairs, 2.0))
+    assert np.all(vote_tails(share, pairs) >= real)
+    assert vote_tails(share, pairs) == pytest.approx(real, rel=0.1, abs=0)
+
+
 def test_the_bound_on_pairs():
     """It covers a count whose chances fall as 1 / i², and says nothing near the mean."""
     chances = (np.geomspace(0.001, 10, 20_000)[:, None] + np.arange(11)) ** -2.0

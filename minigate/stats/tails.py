@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
+from scipy.optimize import brentq
 
 from minigate.autograd import Array
 
-_SHAPES = np.geomspace(1e-6, 1e4, 1000)[:, None]
+_ROUNDING = 1e-9  # More than the relative error of a tail, so that none is understated.
+_LEAST_MEAN = 1e-30  # A mean of 0 has no power law.
 
 
 def vote_tails(share: float, pairs: int) -> Array:
@@ -24,18 +26,29 @@ def _tails(mean_share: float, most: int, power: int) -> Array:
     """The heaviest tails of any count up to `most`, with this mean, that is (−1/power)-concave.
 
     Such a count has chances in proportion to (a + i)^−power as far as some i, then a part of
-    the next, and then none. All values of a on a fine grid are tried.
+    the next, and then none. Each tail peaks where that part is whole, so each end is tried with
+    the one a that gives it the mean.
     """
-    mean, counts = mean_share * most, np.arange(most + 1)
-    tails = np.ones(most + 1)
+    mean, tails = max(mean_share * most, _LEAST_MEAN), np.zeros(most + 1)
     first = math.ceil(2 * mean) + 1  # The bound says nothing about counts nearer the mean.
-    if first > most:
-        return tails
-    weights = (1 + counts / _SHAPES) ** -power
-    excess = np.cumsum(weights * (counts - mean), axis=1)
-    # Each count gets its whole weight, or what is left of it when the mean is reached.
-    room = np.hstack([np.zeros_like(_SHAPES), -excess[:, :-1]]) / np.maximum(counts - mean, 1e-300)
-    chances = np.where(counts > mean, np.clip(room, 0, weights), weights)
-    chances /= chances.sum(axis=1, keepdims=True)
-    tails[first:] = chances[:, ::-1].cumsum(axis=1)[:, ::-1].max(axis=0)[first:]
-    return tails
+    for end in range(first, most + 1):
+        chances = _power_law(mean, end, power)
+        tails[: end + 1] = np.maximum(tails[: end + 1], chances[::-1].cumsum()[::-1])
+    tails[:first] = 1
+    return np.minimum(tails * (1 + _ROUNDING), 1)
+
+
+def _power_law(mean: float, end: int, power: int) -> Array:
+    """Chances in proportion to (a + i)^−power for i from 0 to `end`, with a mean below end / 2."""
+    counts = np.arange(end + 1)
+
+    def weights(log_a: float) -> Array:
+        return np.asarray((1 + counts * math.exp(-log_a)) ** -power)
+
+    def excess(log_a: float) -> float:
+        """On a log scale it is nearly linear, so the root takes few steps."""
+        each = weights(log_a)
+        return math.log(each @ counts / each.sum() / mean)
+
+    found = weights(brentq(excess, -40, 25))  # From all the weight on 0, to an even spread.
+    return np.asarray(found / found.sum())

@@ -114,7 +114,8 @@ def _selection(resampler: Resampler, half: tuple[Array, int]) -> Array:
     """What the selector keeps of this half, with shadows after the columns."""
     (rows, seed), table = half, resampler.job.table.rows(half[0])
     structure = resampler.job.structure.take(rows)
-    sources, shuffled = shadows(table.values, structure, np.random.default_rng(seed))
+    count, rng = shadow_count(table.shape[1]), np.random.default_rng(seed)
+    sources, shuffled = shadows(table.values, count, structure, rng)
     both = table.only(np.append(np.arange(table.shape[1]), sources))
     shadowed = Table(
         beside(table.values, shuffled), (), both.readings, both.gappy, structure=structure

@@ -8,7 +8,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
 from minigate.selection import Settings, prepare
-from minigate.stability import shadow_count, shadows, tally
+from minigate.stability import long_selections, shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
 from minigate.stats.sparse import beside, is_sparse
 from minigate.table import Table
@@ -32,7 +32,7 @@ class _Lenient(GateSelector):
     def _search_settings(self) -> Settings:
         stages = "columns", "pairs", "products", "substitutes", "race"
         brisk = replace(Settings().scaled(0.25), stages=stages, rounds=5, boost=2)
-        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_evidence=np.inf)
+        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_gain=np.inf)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -95,7 +95,12 @@ class StabilitySelector(Selector, Parallel):
         known = np.append(varying, columns + np.arange(extra))
         selections = [np.searchsorted(known, each[np.isin(each, known)]) for each in selections]
         unseen = columns - problem.columns if is_sparse(job.table.values) else 0
-        result = tally(problem, selections, extra, unseen, max_false)
+        longer = None
+        if self.selector is None:
+            places = [job.data.structure_of(half).places for half in halves]
+            masks = [np.isin(problem.structure.places, each) for each in places]
+            longer = long_selections(problem, problem.find(keep), masks, selections, extra, rng)
+        result = tally(problem, longer or selections, extra, unseen, max_false, bool(longer))
         self.frequencies_ = np.zeros(columns)
         self.frequencies_[varying] = result.frequencies
         self.threshold_, self.expected_false_ = result.threshold, result.bound

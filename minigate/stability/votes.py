@@ -12,6 +12,9 @@ from minigate.selection import Problem
 from minigate.stats.tails import vote_tails
 
 _SAMPLED = 300  # Columns, to estimate how many are not near copies.
+_THRESHOLDS = 0.0, 0.9
+# Long selections give hundreds of columns a few votes, and the seed would decide among those.
+_DENSE_THRESHOLDS = 0.5, 0.75
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,12 @@ class Tally:
 
 
 def tally(
-    problem: Problem, selections: Sequence[Array], shadows: int, unseen: int, max_false: float
+    problem: Problem,
+    selections: Sequence[Array],
+    shadows: int,
+    unseen: int,
+    max_false: float,
+    is_dense: bool,
 ) -> Tally:
     """Each selection lists what one half kept, best first. Shadows are numbered after the columns.
 
@@ -44,11 +52,12 @@ def tally(
         shadow = (math.sqrt(votes[columns:].sum() + 1) + 1) ** 2 / (halves * shadows)
         return field * vote_tails(min(average, shadow, 1), halves // 2)
 
-    # With selections too long, not even nine votes in ten would meet the bound. Cut them short.
-    lengths, most = range(1, max(map(len, pooled)) + 1), int(0.9 * halves)
+    # With selections too long, not even the highest threshold would meet the bound. Cut them.
+    lowest, highest = _DENSE_THRESHOLDS if is_dense else _THRESHOLDS
+    lengths, most = range(1, max(map(len, pooled)) + 1), int(highest * halves)
     longest = max(1, bisect_left(lengths, True, key=lambda n: bool(bounds(n)[most] > max_false)))
     votes, expected = votes_within(longest)[:columns], np.append(bounds(longest), 0)
-    needed = max(1, int(np.argmax(expected <= max_false)))
+    needed = max(1, math.ceil(lowest * halves), int(np.argmax(expected <= max_false)))
 
     # A near copy that is mostly chosen beside its leader is no mere substitute for it.
     beside = _count([b[np.isin(leader[b], b)] for b in selections], len(leader))[:columns]

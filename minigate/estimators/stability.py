@@ -11,7 +11,7 @@ from minigate.selection import Settings, prepare
 from minigate.stability import long_selections, shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
 from minigate.stats.sparse import beside, is_sparse
-from minigate.table import Table
+from minigate.table import Job, Table
 from minigate.table.splits import dealt
 from minigate.work import seeds
 
@@ -23,7 +23,7 @@ from .selector import Selector
 
 _FEWEST_ROWS = 10
 _ROWS_IN_A_HALF = 7500
-_ROWS_FOR_COPIES = 2000
+_ROWS_FOR_VOTES = 2000  # Enough to tell near copies, and dense signal.
 
 
 class _Lenient(GateSelector):
@@ -41,7 +41,8 @@ class StabilitySelector(Selector, Parallel):
 
     Parameters
     ----------
-    selector : any of minigate's. `None` is a `GateSelector` at low effort.
+    selector : any of minigate's. `None` is a `GateSelector` at low effort. If a wide table has
+        dense signal, each half then adds the columns that tell the most singly.
     max_false : the bound on the expected number of false picks. docs/stability.md gives the
         assumptions behind it.
     pairs : how many times the rows are cut in two. Each cut takes two fits.
@@ -51,7 +52,8 @@ class StabilitySelector(Selector, Parallel):
     Attributes
     ----------
     frequencies_, scores_ : the share of the halves that chose each column, or a near copy of it.
-    threshold_ : the least frequency that meets the bound.
+        The members of a feature group all have that of the best one.
+    threshold_ : the least frequency that meets the bound. With dense signal, at least 0.5.
     expected_false_ : the bound at that threshold. It is at most `max_false`.
     """
 
@@ -88,24 +90,37 @@ class StabilitySelector(Selector, Parallel):
             selections = runner.map(
                 "halves", _selection, zip(halves, seeds(rng, 2 * pairs), strict=True)
             )
+        return self._store_votes(job, halves, selections, max_false, rng)
 
-        voted = np.concatenate(selections)
-        problem = prepare(job.data, _ROWS_FOR_COPIES, rng, voted[voted < columns])
+    def _store_votes(
+        self,
+        job: Job,
+        halves: list[Array],
+        selections: list[Array],
+        max_false: float,
+        rng: np.random.Generator,
+    ) -> Self:
+        voted, columns, keep = np.concatenate(selections), job.table.shape[1], job.constraints.keep
+        problem = prepare(job.data, _ROWS_FOR_VOTES, rng, voted[voted < columns])
         varying, extra = problem.positions, shadow_count(columns)
         known = np.append(varying, columns + np.arange(extra))
         selections = [np.searchsorted(known, each[np.isin(each, known)]) for each in selections]
-        unseen = columns - problem.columns if is_sparse(job.table.values) else 0
         longer = None
         if self.selector is None:
-            places = [job.data.structure_of(half).places for half in halves]
+            places = (job.data.structure_of(half).places for half in halves)
             masks = [np.isin(problem.structure.places, each) for each in places]
             longer = long_selections(problem, problem.find(keep), masks, selections, extra, rng)
+        unseen = columns - problem.columns if is_sparse(job.table.values) else 0
         result = tally(problem, longer or selections, extra, unseen, max_false, bool(longer))
-        self.frequencies_ = np.zeros(columns)
-        self.frequencies_[varying] = result.frequencies
+        frequencies = np.zeros(columns)
+        frequencies[varying], frequencies[keep] = result.frequencies, 1
+        if (group := job.constraints.group) is not None:  # It is kept for its best member.
+            np.maximum.at(frequencies, group, frequencies.copy())
+            frequencies = frequencies[group]
+        self.frequencies_ = frequencies
         self.threshold_, self.expected_false_ = result.threshold, result.bound
         kept = result.kept if job.k is None else job.k
-        return self._store(job, varying[result.ranking], kept, self.frequencies_)
+        return self._store(job, varying[result.ranking], kept, frequencies)
 
     def _inner(self) -> Selector:
         return _Lenient() if self.selector is None else self.selector

@@ -6,6 +6,8 @@ from scipy.stats import binom, nbinom
 
 import minigate as mg
 from minigate.estimators.stability import _Lenient
+from minigate.selection import prepare
+from minigate.stability import long_selections, tally
 from minigate.stats.tails import vote_tails
 
 
@@ -172,3 +174,82 @@ def test_the_default_selector_spends_nothing_on_dense_signal():
     X = np.random.default_rng(0).normal(size=(200, 30))
     trace = _Lenient(random_state=0).fit(X, X[:, 0] + X[:, 29].round()[::-1]).trace_
     assert "held-out rows" not in {each.stage for each in trace}
+
+
+def genes(seed, rows=60, columns=1000, markers=300, classes=4):
+    """Each marker is raised in one class, and all columns share three factors."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    X += 0.25 * rng.normal(size=(rows, 3)) @ rng.normal(size=(3, columns))
+    y = rng.permutation(rows) % classes
+    X[:, :markers] += (y[:, None] == np.arange(markers) % classes) * rng.uniform(1, 3, markers)
+    return X, y
+
+
+def test_dense_signal_in_a_short_table_gives_a_repeatable_panel():
+    X, y = genes(0, rows=140, columns=400, markers=200)
+    fits = [mg.StabilitySelector(pairs=5, random_state=s).fit(X[:40], y[:40]) for s in (0, 1)]
+    one, other = (each.get_support() for each in fits)
+    assert np.sum(one & other) >= 0.7 * np.sum(one | other)
+    for each, kept in zip(fits, (one, other), strict=True):
+        assert (kept[:200].sum() >= 20, kept[200:].sum() <= 1) == (True, True)
+        assert list(each.frequencies_ >= each.threshold_) == list(kept)
+        assert (each.threshold_ >= 0.5, each.expected_false_ <= 1) == (True, True)
+        centres = np.array([X[:40][y[:40] == c][:, kept].mean(axis=0) for c in range(4)])
+        nearest = np.square(X[40:, None, kept] - centres).sum(axis=2).argmin(axis=1)
+        assert np.mean(nearest == y[40:]) >= 0.97
+
+
+def dense_panel(X, y, selected=(), keep=()):
+    """With the gates' selection given, which saves their time. None if the signal is sparse."""
+    rng, keep = np.random.default_rng(0), np.array(keep, int)
+    problem = prepare(mg.GateSelector()._read(X, y).data, len(X), rng)
+    strata = y[problem.structure.places] if y.dtype.kind in "ib" else None
+    cuts = [problem.structure.folds(2, strata, rng, shuffled=True) for _ in range(8)]
+    halves = [cut == side for cut in cuts for side in (0, 1)]
+    selections = [np.append(keep, selected).astype(int)] * len(halves)
+    if longer := long_selections(problem, keep, halves, selections, 60, rng):
+        result = tally(problem, longer, 60, 0, 1, is_dense=True)
+        return result.ranking[: result.kept]
+    return None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_short_noise_is_not_dense(seed):
+    assert dense_panel(*genes(seed, markers=0, columns=400, classes=2)) is None
+
+
+def test_a_few_causes_with_many_proxies_are_not_dense():
+    X, e = draw(0, columns=300)
+    X[:, 2:100] += X[:, :1]
+    y = X[:, 0] + X[:, 1] + 0.5 * e > 0
+    assert dense_panel(X, y, selected=[0, 1]) is None
+    assert dense_panel(X, y) is not None  # Had the gates missed the causes.
+
+
+def test_columns_that_follow_a_curve_of_keep_are_not_dense():
+    X, e = draw(0, rows=80, columns=300)
+    X[:, 1:100] += X[:, :1] ** 2
+    y = X[:, 0] ** 2 + 0.3 * e > 0.7
+    assert dense_panel(X, y, keep=[0]) is None
+    assert dense_panel(X, y) is not None
+
+
+def test_what_the_gates_found_stays_in_a_dense_panel():
+    assert {998, 999} <= set(dense_panel(*genes(0), selected=[998, 999]))
+
+
+def test_a_distinct_class_does_not_fill_the_panel():
+    X, y = genes(0, rows=80, markers=0, classes=3)
+    X[y == 0, :300] += 3
+    X[y == 1, 300:350] += 1.5
+    assert np.sum(dense_panel(X, y) // 50 == 6) >= 10
+
+
+def test_every_kept_column_reaches_the_threshold():
+    X, e = draw(0, columns=20)
+    X[:, 5] = 1
+    constraints = {"keep": [5], "feature_groups": [[9, 1]]}
+    selector = stable(mg.FilterSelector(k=2), X, X[:, 0] + X[:, 9] + e, pairs=6, **constraints)
+    assert list(selector.get_support(indices=True)) == [0, 1, 5, 9]
+    assert list(selector.frequencies_ >= selector.threshold_) == list(selector.get_support())

@@ -1,20 +1,25 @@
-"""`StabilitySelector` beside `ipss`, each allowed one false pick; and on two cores."""
+"""`StabilitySelector` beside `ipss`, each allowed one false pick; on wide tables; on two cores."""
 
 import argparse
+import os
 import sys
 import time
 import warnings
 from functools import partial
-from itertools import product
+from itertools import combinations, product
+from pathlib import Path
 
 import numpy as np
+import packaged
 from invented import chain, coin, noisy
-from problems import plant
+from problems import plant, split
+from scipy.io import loadmat
 from suites import FIRST_PLANTED_SEED, print_table
 
 from minigate import StabilitySelector
 
 USEFUL = 6
+KHAN_TRAINING_ROWS = 63
 SHAPES = [(200, 100), (300, 200), (500, 100), (200, 400), (400, 200)]
 COLUMNS = {
     "independent": lambda rng, n, d: rng.standard_normal((n, d)),
@@ -54,8 +59,8 @@ def tables(first_seed):
         yield columns, target, plant(recipe, seed)
 
 
-def minigate(X, y, n_jobs=None):
-    return StabilitySelector(random_state=0, n_jobs=n_jobs).fit(X, y).best_first()
+def minigate(X, y, n_jobs=None, seed=0):
+    return StabilitySelector(random_state=seed, n_jobs=n_jobs).fit(X, y).best_first()
 
 
 def ipss(X, y):
@@ -100,12 +105,53 @@ def on_two_cores(first_seed):
     print(f"n_jobs=1: {seconds[0]:.1f} s; n_jobs=2: {seconds[1]:.1f} s, {np.divide(*seconds):.2f}×")
 
 
+def wide_tables(folder):
+    X, y = packaged.TUNED_ON["Khan"][1]()
+    yield "Khan's training rows", X[:KHAN_TRAINING_ROWS], y[:KHAN_TRAINING_ROWS]
+    yield "Khan", X, y
+    yield "NCI60", *packaged.UNSEEN["NCI60"][1]()
+    for name in ("TOX-171", "colon", "warpPIE10P") if folder else ():
+        table = loadmat(folder / f"{name}.mat")
+        yield name, table["X"].astype(float), table["Y"].ravel()
+
+
+def overlap(panels):
+    """Jaccard's index, as a mean over all pairs. Two empty panels score 0."""
+    pairs = combinations(map(set, panels), 2)
+    return np.mean([len(a & b) / max(len(a | b), 1) for a, b in pairs])
+
+
+def on_wide_tables(folder, seeds):
+    rows = []
+    for name, X, y in wide_tables(folder):
+        panels, accuracies = [minigate(X, y, seed=seed) for seed in range(seeds)], []
+        for seed in range(seeds):
+            cut = split(X, y, seed)
+            panel = minigate(cut.X_train, cut.y_train, seed=seed)
+            by_chance = np.mean(cut.y_test == np.bincount(cut.y_train).argmax())
+            by_panel = cut.accuracy(panel) if len(panel) else by_chance
+            accuracies.append([by_panel, cut.accuracy(range(X.shape[1]))])
+        figures = (f"{each:.2f}" for each in (overlap(panels), *np.mean(accuracies, axis=0)))
+        kept = f"{np.mean([len(panel) for panel in panels]):.0f}"
+        rows.append([name, "{} × {}".format(*X.shape), kept, *figures])
+        print(*rows[-1], file=sys.stderr, flush=True)
+    print(f"Means over {seeds} seeds. Accuracy is on a quarter of the rows, held out of the fit:\n")
+    print_table(["table", "shape", "kept", "overlap", "accuracy", "with all columns"], rows)
+
+
 if __name__ == "__main__":
-    parts = {"ipss": beside_ipss, "cores": on_two_cores}
+    parts = {
+        "ipss": lambda: beside_ipss(options.first_seed),
+        "wide": lambda: on_wide_tables(options.tables, options.seeds),
+        "cores": lambda: on_two_cores(options.first_seed),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--first-seed", type=int, default=FIRST_PLANTED_SEED)
+    add, folder = parser.add_argument, os.getenv("MINIGATE_TABLES") or None
+    add("--only", choices=parts)
+    add("--first-seed", type=int, default=FIRST_PLANTED_SEED)
+    add("--tables", type=Path, default=folder, help="the .mat files' folder, for more wide tables")
+    add("--seeds", type=int, default=3, help="for each wide table; at least 2")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     for name in [options.only] if options.only else parts:
-        parts[name](options.first_seed)
+        parts[name]()

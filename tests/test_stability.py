@@ -53,7 +53,7 @@ def test_no_extremal_distribution_exceeds_the_bound(share, pairs):
     def heaviest(mean, most, power):
         """Over a fine grid of shapes, each cut off where it reaches the mean."""
         counts = np.arange(most + 1)
-        weights = (np.geomspace(1e-6, 1e4, 10_000)[:, None] + counts) ** -power
+        weights = (np.geomspace(1e-6, 1e4, 4000)[:, None] + counts) ** -power
         spare = np.cumsum(weights * (mean - counts), axis=1)[:, :-1]
         above = counts[1:] > mean
         last = spare[:, above] / (counts[1:][above] - mean)

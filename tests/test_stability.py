@@ -82,6 +82,7 @@ def test_gates_find_a_pair_and_a_slope():
     assert list(selector.get_support(indices=True)) == [0, 1, 2]
     assert list(selector.frequencies_ >= selector.threshold_) == list(selector.get_support())
     assert 0 < selector.expected_false_ <= 1
+    assert not selector.dense_signal_
 
 
 @pytest.mark.parametrize("selector", [mg.FilterSelector(k=10), mg.FilterSelector(k=90)])
@@ -190,6 +191,7 @@ def test_dense_signal_in_a_short_table_gives_a_repeatable_panel():
     X, y = genes(0, rows=140, columns=400, markers=200)
     fits = [mg.StabilitySelector(pairs=5, random_state=s).fit(X[:40], y[:40]) for s in (0, 1)]
     one, other = (each.get_support() for each in fits)
+    assert all(each.dense_signal_ for each in fits)
     assert np.sum(one & other) >= 0.7 * np.sum(one | other)
     for each, kept in zip(fits, (one, other), strict=True):
         assert (kept[:200].sum() >= 20, kept[200:].sum() <= 1) == (True, True)

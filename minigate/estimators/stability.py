@@ -55,6 +55,7 @@ class StabilitySelector(Selector, Parallel):
         The members of a feature group all have that of the best one.
     threshold_ : the least frequency that meets the bound. With dense signal, at least 0.5.
     expected_false_ : the bound at that threshold. It is at most `max_false`.
+    dense_signal_ : whether the signal was dense. A proxy then counts as a true pick.
     """
 
     selector: Selector | None = None
@@ -117,7 +118,7 @@ class StabilitySelector(Selector, Parallel):
         if (group := job.constraints.group) is not None:  # It is kept for its best member.
             np.maximum.at(frequencies, group, frequencies.copy())
             frequencies = frequencies[group]
-        self.frequencies_ = frequencies
+        self.frequencies_, self.dense_signal_ = frequencies, bool(longer)
         self.threshold_, self.expected_false_ = result.threshold, result.bound
         kept = result.kept if job.k is None else job.k
         return self._store(job, varying[result.ranking], kept, frequencies)

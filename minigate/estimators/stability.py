@@ -8,10 +8,10 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.nn.checks import require_count, require_number
 from minigate.selection import Settings, prepare
-from minigate.stability import shadow_count, shadows, tally
+from minigate.stability import long_selections, shadow_count, shadows, tally
 from minigate.stats.columns import sample_rows
 from minigate.stats.sparse import beside, is_sparse
-from minigate.table import Table
+from minigate.table import Job, Table
 from minigate.table.splits import dealt
 from minigate.work import seeds
 
@@ -23,7 +23,7 @@ from .selector import Selector
 
 _FEWEST_ROWS = 10
 _ROWS_IN_A_HALF = 7500
-_ROWS_FOR_COPIES = 2000
+_ROWS_FOR_VOTES = 2000  # Enough to tell near copies, and dense signal.
 
 
 class _Lenient(GateSelector):
@@ -32,7 +32,7 @@ class _Lenient(GateSelector):
     def _search_settings(self) -> Settings:
         stages = "columns", "pairs", "products", "substitutes", "race"
         brisk = replace(Settings().scaled(0.25), stages=stages, rounds=5, boost=2)
-        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_evidence=np.inf)
+        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_gain=np.inf)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -41,7 +41,8 @@ class StabilitySelector(Selector, Parallel):
 
     Parameters
     ----------
-    selector : any of minigate's. `None` is a `GateSelector` at low effort.
+    selector : any of minigate's. `None` is a `GateSelector` at low effort. If a wide table has
+        dense signal, each half then adds the columns that tell the most singly.
     max_false : the bound on the expected number of false picks. docs/stability.md gives the
         assumptions behind it.
     pairs : how many times the rows are cut in two. Each cut takes two fits.
@@ -51,8 +52,10 @@ class StabilitySelector(Selector, Parallel):
     Attributes
     ----------
     frequencies_, scores_ : the share of the halves that chose each column, or a near copy of it.
-    threshold_ : the least frequency that meets the bound.
+        The members of a feature group all have that of the best one.
+    threshold_ : the least frequency that meets the bound. With dense signal, at least 0.5.
     expected_false_ : the bound at that threshold. It is at most `max_false`.
+    dense_signal_ : whether the signal was dense. A proxy then counts as a true pick.
     """
 
     selector: Selector | None = None
@@ -88,19 +91,37 @@ class StabilitySelector(Selector, Parallel):
             selections = runner.map(
                 "halves", _selection, zip(halves, seeds(rng, 2 * pairs), strict=True)
             )
+        return self._store_votes(job, halves, selections, max_false, rng)
 
-        voted = np.concatenate(selections)
-        problem = prepare(job.data, _ROWS_FOR_COPIES, rng, voted[voted < columns])
+    def _store_votes(
+        self,
+        job: Job,
+        halves: list[Array],
+        selections: list[Array],
+        max_false: float,
+        rng: np.random.Generator,
+    ) -> Self:
+        voted, columns, keep = np.concatenate(selections), job.table.shape[1], job.constraints.keep
+        problem = prepare(job.data, _ROWS_FOR_VOTES, rng, voted[voted < columns])
         varying, extra = problem.positions, shadow_count(columns)
         known = np.append(varying, columns + np.arange(extra))
         selections = [np.searchsorted(known, each[np.isin(each, known)]) for each in selections]
+        longer = None
+        if self.selector is None:
+            places = (job.data.structure_of(half).places for half in halves)
+            masks = [np.isin(problem.structure.places, each) for each in places]
+            longer = long_selections(problem, problem.find(keep), masks, selections, extra, rng)
         unseen = columns - problem.columns if is_sparse(job.table.values) else 0
-        result = tally(problem, selections, extra, unseen, max_false)
-        self.frequencies_ = np.zeros(columns)
-        self.frequencies_[varying] = result.frequencies
+        result = tally(problem, longer or selections, extra, unseen, max_false, bool(longer))
+        frequencies = np.zeros(columns)
+        frequencies[varying], frequencies[keep] = result.frequencies, 1
+        if (group := job.constraints.group) is not None:  # It is kept for its best member.
+            np.maximum.at(frequencies, group, frequencies.copy())
+            frequencies = frequencies[group]
+        self.frequencies_, self.dense_signal_ = frequencies, bool(longer)
         self.threshold_, self.expected_false_ = result.threshold, result.bound
         kept = result.kept if job.k is None else job.k
-        return self._store(job, varying[result.ranking], kept, self.frequencies_)
+        return self._store(job, varying[result.ranking], kept, frequencies)
 
     def _inner(self) -> Selector:
         return _Lenient() if self.selector is None else self.selector
@@ -114,7 +135,8 @@ def _selection(resampler: Resampler, half: tuple[Array, int]) -> Array:
     """What the selector keeps of this half, with shadows after the columns."""
     (rows, seed), table = half, resampler.job.table.rows(half[0])
     structure = resampler.job.structure.take(rows)
-    sources, shuffled = shadows(table.values, structure, np.random.default_rng(seed))
+    count, rng = shadow_count(table.shape[1]), np.random.default_rng(seed)
+    sources, shuffled = shadows(table.values, count, structure, rng)
     both = table.only(np.append(np.arange(table.shape[1]), sources))
     shadowed = Table(
         beside(table.values, shuffled), (), both.readings, both.gappy, structure=structure

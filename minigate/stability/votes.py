@@ -1,4 +1,4 @@
-"""Stability selection: how often half of the rows choose each column, and how often is enough."""
+"""How often half of the rows choose each column, and how often is enough."""
 
 import math
 from bisect import bisect_left
@@ -9,11 +9,12 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.selection import Problem
-from minigate.stats.sparse import cells
-from minigate.stats.structure import Structure, codes_of
 from minigate.stats.tails import vote_tails
 
 _SAMPLED = 300  # Columns, to estimate how many are not near copies.
+_THRESHOLDS = 0.0, 0.9
+# Long selections give hundreds of columns a few votes, and the seed would decide among those.
+_DENSE_THRESHOLDS = 0.5, 0.75
 
 
 @dataclass(frozen=True)
@@ -25,37 +26,13 @@ class Tally:
     bound: float  # On the expected number of false picks.
 
 
-def shadow_count(columns: int) -> int:
-    return min(max(columns // 4, 8), 60)
-
-
-def shadows(X: Array, structure: Structure, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Columns that are surely useless: some of X's, with their rows moved but still as dependent.
-
-    Returns which columns they were made from, and their values.
-    """
-    rows, times = X.shape[0], structure.times
-    columns = np.resize(rng.permutation(X.shape[1]), shadow_count(X.shape[1]))
-    codes = codes_of(structure.places) if structure.units is None else structure.units
-    in_time = structure.in_time
-
-    def by_unit() -> Array:
-        return np.asarray(
-            in_time[np.argsort(rng.permutation(codes.max() + 1)[codes[in_time]], kind="stable")]
-        )
-
-    shuffled = np.empty((rows, len(columns)), X.dtype)
-    for at, column in enumerate(columns):
-        if structure.groups is None and times is not None:
-            source, place = np.roll(in_time[::-1], rng.integers(rows)), in_time
-        else:
-            source, place = by_unit(), by_unit()
-        shuffled[place, at] = cells(X, source, np.array([column]))[:, 0]
-    return columns, shuffled
-
-
 def tally(
-    problem: Problem, selections: Sequence[Array], shadows: int, unseen: int, max_false: float
+    problem: Problem,
+    selections: Sequence[Array],
+    shadows: int,
+    unseen: int,
+    max_false: float,
+    is_dense: bool,
 ) -> Tally:
     """Each selection lists what one half kept, best first. Shadows are numbered after the columns.
 
@@ -75,11 +52,12 @@ def tally(
         shadow = (math.sqrt(votes[columns:].sum() + 1) + 1) ** 2 / (halves * shadows)
         return field * vote_tails(min(average, shadow, 1), halves // 2)
 
-    # With selections too long, not even nine votes in ten would meet the bound. Cut them short.
-    lengths, most = range(1, max(map(len, pooled)) + 1), int(0.9 * halves)
+    # With selections too long, not even the highest threshold would meet the bound. Cut them.
+    lowest, highest = _DENSE_THRESHOLDS if is_dense else _THRESHOLDS
+    lengths, most = range(1, max(map(len, pooled)) + 1), int(highest * halves)
     longest = max(1, bisect_left(lengths, True, key=lambda n: bool(bounds(n)[most] > max_false)))
     votes, expected = votes_within(longest)[:columns], np.append(bounds(longest), 0)
-    needed = max(1, int(np.argmax(expected <= max_false)))
+    needed = max(1, math.ceil(lowest * halves), int(np.argmax(expected <= max_false)))
 
     # A near copy that is mostly chosen beside its leader is no mere substitute for it.
     beside = _count([b[np.isin(leader[b], b)] for b in selections], len(leader))[:columns]

@@ -19,6 +19,7 @@ def selector_for(method: str, task: str, options: Namespace) -> Any:
     wanted = {
         "keep": options.keep or None,
         "effort": options.effort,
+        "fdr": options.fdr,
         "random_state": options.seed,
         "n_jobs": options.jobs,
     }

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from minigate.estimators.gate_selector import GateSelector
+from minigate.estimators.gate_selector import GateSelector, read_fdr
 from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.scoring import read_metric
 from minigate.estimators.selector import Selector
+from minigate.estimators.stability import StabilitySelector
 from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
 from minigate.table import read_job
 from minigate.table.text import format_table, spelled_out
@@ -26,11 +27,12 @@ from .terminal import note, show, show_json
 
 def run(options: Namespace) -> None:
     require_places(options)
+    read_fdr(options.fdr, options.k)
     if options.metric is not None and not options.report:
         raise ValueError("--metric chooses the score of --report, which was not given")
     cleaned = load(options)
     selector = selector_for(options.method, cleaned.task, options)
-    for name in ("effort", "trace"):
+    for name in ("effort", "fdr", "trace"):
         if getattr(options, name) is not None and not isinstance(selector, GateSelector):
             raise ValueError(f"--{name} is for the gates, not for {options.method}")
     job = read_job(cleaned.X, cleaned.y, cleaned.task)
@@ -48,11 +50,12 @@ def run(options: Namespace) -> None:
         note(line)
 
     table, evidence = _evidence(selector, selected)
+    rule, figures = _rule(selector)
     if options.json:
-        result = {"selected": selected, **cleaned.facts(), "method": options.method}
+        result = {"selected": selected, **cleaned.facts(), "method": options.method, **figures}
         show_json(result | {"evidence": evidence, "giveaways": leaks, "notes": cleaned.notes})
     else:
-        show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected))
+        show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected) + rule)
     if cleaned.record:
         names = {*selected, options.target, options.event, options.groups, options.time}
         write_columns(cleaned.record, names, options.decimal, options.output)
@@ -70,11 +73,29 @@ def _heading(options: Namespace, cleaned: Cleaned, kept: int) -> str:
     about = f"{spelled_out(options.target)} ({cleaned.task}, {rows} rows)"
     if options.k is not None:
         return f"The best {kept} of {columns} columns for {about}:"
+    about += "" if options.fdr is None else f" at a false discovery rate of {options.fdr:g}"
     if kept:
         return f"Kept {kept} of {columns} columns for {about}:"
+    if options.fdr is not None:
+        return f"None of the {columns} columns could be kept for {about}."
     if options.method == "gates":
         return f"None of the {columns} columns tells more about {about} than noise would."
     return f"None of the {columns} columns passes the bar of {options.method} for {about}."
+
+
+def _rule(selector: Selector) -> tuple[str, dict[str, Any]]:
+    """What the selector promises: as a last line, and for JSON."""
+    if not isinstance(selector, StabilitySelector):
+        return "", {"fdr": selector.fdr} if isinstance(selector, GateSelector) else {}
+    threshold, bound = selector.threshold_, selector.expected_false_
+    line = f"\nThe threshold is a frequency of {threshold:.2f}, where the bound on the expected number of false picks is {bound:.2g}."
+    line += " Proxies count as true picks, since the signal is dense." * selector.dense_signal_
+    line += " The bound does not apply, since -k was given." * (selector.k is not None)
+    return line, {
+        "threshold": threshold,
+        "expected_false": bound,
+        "dense_signal": selector.dense_signal_,
+    }
 
 
 def _evidence(selector: Selector, selected: list[str]) -> tuple[str, list[dict[str, Any]]]:
@@ -82,17 +103,23 @@ def _evidence(selector: Selector, selected: list[str]) -> tuple[str, list[dict[s
     if isinstance(selector, GateSelector):
         return selector.summary().table(), [_as_json(each) for each in selector.summary()]
     figures = {"score": selector.scores_, "p": getattr(selector, "pvalues_", None)}
-    is_rank = np.allclose(selector.scores_, 1 - (selector.ranking_ - 1) / len(selector.ranking_))
+    by_rank = 1 - (selector.ranking_ - 1) / len(selector.ranking_)
+    is_rank = np.allclose(selector.scores_, by_rank) and not isinstance(selector, StabilitySelector)
     shown = {k: v for k, v in figures.items() if v is not None and not (k == "score" and is_rank)}
     records = [
         {"name": name, **{key: float(values[at]) for key, values in shown.items()}}
         for name, at in zip(selected, selector.best_first(), strict=True)
     ]
     rows = [[rank, *each.values()] for rank, each in enumerate(records, 1)]
+    if isinstance(selector, StabilitySelector):
+        shown = {"frequency": selector.frequencies_}
+        records = [each | {"frequency": each["score"]} for each in records]
     return format_table(["rank", "column", *shown], rows) if rows else "", records  # type: ignore[arg-type]
 
 
 def _as_json(evidence: ColumnEvidence) -> dict[str, Any]:
     fields = asdict(evidence) | {"noise": evidence.is_noise}
     del fields["position"]  # It is not the position in the file.
-    return fields | {name: round(fields[name], 4) + 0.0 for name in ("drop", "correlation")}
+    fields["stand_in_costs"] = [round(each, 4) + 0.0 for each in evidence.stand_in_costs]
+    rounded = "drop", "drop_error", "correlation"
+    return fields | {name: round(fields[name], 4) + 0.0 for name in rounded}

@@ -101,6 +101,10 @@ class GateSelector(Selector, Parallel):
             self._summary: Findings | Summary = self._summary.summary()
         return self._summary
 
+    def resized(self, k: int | float) -> Selector:
+        """As for any selector. The false discovery rate is not that of another size."""
+        return super().resized(k).set_params(fdr=None)
+
     def __getstate__(self) -> dict[str, Any]:
         if hasattr(self, "_summary"):
             self.summary()  # Until then, it holds some of the user's rows.
@@ -114,12 +118,7 @@ class GateSelector(Selector, Parallel):
             raise ValueError(
                 f"effort must be above 0 and at most {MAX_EFFORT}, not {self.effort!r}"
             )
-        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < self.fdr < 1):
-            raise ValueError(f"fdr must be a rate between 0 and 1, such as 0.1, not {self.fdr!r}")
-        if self.fdr is not None and self.k is not None:
-            raise ValueError("give k or fdr, and not both: each decides how many columns are kept")
-        fdr = None if self.fdr is None else float(self.fdr)
-        return replace(Settings().scaled(float(self.effort)), fdr=fdr)
+        return replace(Settings().scaled(float(self.effort)), fdr=read_fdr(self.fdr, self.k))
 
     def _select(self, job: Job, rng: np.random.Generator) -> Selection:
         if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:
@@ -139,6 +138,16 @@ class GateSelector(Selector, Parallel):
             print(self.trace_, file=sys.stderr)
         self.n_iter_, self.weighted_ = selection.steps, "sample_weight" in job.as_given
         return self._store(job, selection.ranking, selection.k)
+
+
+def read_fdr(fdr: object, k: object) -> float | None:
+    if fdr is None:
+        return None
+    if not (isinstance(fdr, Real) and 0 < float(fdr) < 1):
+        raise ValueError(f"fdr must be a rate between 0 and 1, such as 0.1, not {fdr!r}")
+    if k is not None:
+        raise ValueError("give k or fdr, and not both: each decides how many columns are kept")
+    return float(fdr)
 
 
 def _gate_maker(gate: str | Callable[[int], Gate]) -> Callable[[int], Gate]:

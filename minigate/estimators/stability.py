@@ -32,7 +32,7 @@ class _Lenient(GateSelector):
     def _search_settings(self) -> Settings:
         stages = "columns", "pairs", "products", "substitutes", "race"
         brisk = replace(Settings().scaled(0.25), stages=stages, rounds=5, boost=2)
-        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_gain=np.inf)
+        return replace(brisk, level=0.15, level_rows=brisk.max_rows, dense_gain=np.inf, examined=0)
 
 
 @dataclass(kw_only=True, eq=False)

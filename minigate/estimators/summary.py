@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from minigate.stats.filters import correlations, pearson, several_inputs
 from minigate.stats.leakage import leaks
 from minigate.stats.mixed import ROWS_FOR_FLAGS
 from minigate.table import Job, Table, Target
-from minigate.table.text import format_table, listed
+from minigate.table.text import as_html, format_table, html_table, listed
 
 _MOST_NAMED = 3
+_NOTHING = "No column was kept."
 _MOST_SUSPECTS = 20
+_PLAINLY_UNPROVEN = 0.2  # A p-value.
 _WORDS = {
     "alone": "alone",
     "spread": "for the target's spread, not its mean",
@@ -48,8 +51,16 @@ class ColumnEvidence:
         return self.role == "noise"
 
     @property
+    def swaps(self) -> list[str]:
+        """The stand-ins, each with its cost if that is known."""
+        costs = [f" ({cost:z.3f})" for cost in self.stand_in_costs]
+        return [*map("".join, zip_longest(self.stand_ins, costs, fillvalue=""))]
+
+    @property
     def matters(self) -> str:
-        return _WORDS.get(self.role) or f"only with {_some(self.partners) or 'others'}"
+        words = _WORDS.get(self.role) or f"only with {_some(self.partners) or 'others'}"
+        is_covered = self.role == "alone" and self.p_value > _PLAINLY_UNPROVEN
+        return f"{words}, but not shown to add to the others" if is_covered else words
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,16 +83,36 @@ class Summary:
     def __repr__(self) -> str:
         return "\n".join([self.table(), *self.notes])
 
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        shown = html_table(*self._cells(), decimals=3) if self.columns else ""
+        lines = [_NOTHING] * (not self.columns) + [*self.notes]
+        return shown + "".join(f"<p>{as_html(line)}</p>" for line in lines)
+
     def table(self) -> str:
-        if not self.columns:
-            return "No column was kept."
-        header = ["rank", "column", "drop in R²", "correlation", "matters"]
-        header += ["stand-ins"] * any(each.stand_ins for each in self)
-        rows = [
-            (rank, each.name, each.drop, each.correlation, each.matters, _some(each.stand_ins))
-            for rank, each in enumerate(self, 1)
+        return format_table(*self._cells(), decimals=3) if self.columns else _NOTHING
+
+    def _cells(self) -> tuple[list[str], list[list[str | float]]]:
+        header = ["rank", "column", "drop in R²", "±", "q-value", "correlation", "matters"]
+        header += ["stand-ins (cost)"] * any(each.stand_ins for each in self)
+        rows: list[list[str | float]] = [
+            [
+                rank,
+                e.name,
+                e.drop,
+                e.drop_error,
+                q_text(e.q_value),
+                e.correlation,
+                e.matters,
+                _some(e.swaps),
+            ]
+            for rank, e in enumerate(self, 1)
         ]
-        return format_table(header, [row[: len(header)] for row in rows], decimals=3)
+        return header, [row[: len(header)] for row in rows]
+
+
+def q_text(q_value: float) -> str:
+    return "" if math.isnan(q_value) else "<0.001" if q_value < 0.001 else f"{q_value:6.3f}"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -171,6 +171,11 @@ def about_the_rule(report: Report) -> list[str]:
                 f" The threshold is {stability.threshold:.2f}. At that threshold, the bound on the "
                 f"expected number of false picks is {stability.bound:.2g}."
             )
+        if stability.is_dense:
+            text += (
+                " Many columns here say much the same, so a pick counts as false only if it is "
+                "unrelated to the target."
+            )
         found.append(
             text + " The bound does not apply here, since k was given." * report.is_k_given
         )

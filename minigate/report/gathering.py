@@ -173,7 +173,7 @@ def _stability(selector: Selector, summary: Summary) -> Stability | None:
     threshold, bound = (
         getattr(selector, key, math.nan) for key in ("threshold_", "expected_false_")
     )
-    return Stability(frequencies, threshold, bound)
+    return Stability(frequencies, threshold, bound, getattr(selector, "dense_signal_", False))
 
 
 def _call(selector: Selector) -> str:

@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.estimators.summary import ColumnEvidence
+from minigate.estimators.summary import ColumnEvidence, q_text
 from minigate.stats.folds import standard_error
 
 from . import conclusions
@@ -102,7 +102,7 @@ def _kept(report: Report) -> list[Markup]:
         width = f"width: {100 * max(np.nan_to_num(each.drop), 0) / largest:.0f}px"
         bar = tag("span", class_="bar", style=width)
         return [
-            _figure(each.q_value, "<0.001" * (each.q_value < 0.001)),
+            _figure(each.q_value, q_text(each.q_value).strip()),
             tag("span", _figure(each.drop), error, bar, class_="meter"),
             _figure(each.correlation),
             each.matters,
@@ -122,10 +122,11 @@ def _kept(report: Report) -> list[Markup]:
 def _key_to_the_evidence(report: Report) -> Markup:
     meanings = {
         "q-value": "The expected share of false findings among the kept columns with a q-value "
-        "this small. A finding is that the column adds to the other kept ones, allowing for the "
-        "search. A large q-value leaves that open: the others may say the same.",
-        "drop in R²": "How much less of the target's variation is explained, in cross-validation, "
-        "when this column is left out and the other kept ones stay; ± is its standard error. It "
+        "this small. A finding is that this very column adds to the other kept ones, allowing for "
+        "the search. A large q-value leaves that open: the other kept columns, or dropped ones "
+        "like it, may say the same.",
+        "drop in R²": "How much less of the target's variation a regression explains, in "
+        "cross-validation, when this column is left out and the other kept ones stay; ± is its standard error. It "
         "is small when they can cover for it."
         + " With a rare class R² is often small, even for columns that rank the rows well."
         * bool(report.rare and report.rare.cases < report.rows.cases / 10),
@@ -238,11 +239,7 @@ def _interactions(report: Report) -> list[Markup]:
 
 
 def _stand_ins(report: Report) -> list[Markup]:
-    rows = [
-        (each.name, _swaps(each.stand_ins, each.stand_in_costs))
-        for each in report.summary
-        if each.stand_ins
-    ]
+    rows = [(each.name, _swaps(each.swaps)) for each in report.summary if each.stand_ins]
     if not rows:
         return _section("Stand-ins", "No dropped column was found to stand in for a kept one.")
     about = "A dropped column here could take the place of the kept one beside it."
@@ -254,11 +251,7 @@ def _stand_ins(report: Report) -> list[Markup]:
     return _section("Stand-ins", about, table(("kept", "could be replaced by"), rows))
 
 
-def _swaps(names: Sequence[str], costs: Sequence[float]) -> str:
-    swaps = [
-        name if math.isnan(cost) else f"{name} ({cost:z.3f})"
-        for name, cost in zip(names, costs or [math.nan] * len(names), strict=True)
-    ]
+def _swaps(swaps: Sequence[str]) -> str:
     more = len(swaps) - _MOST_STAND_INS
     return ", ".join(swaps[:_MOST_STAND_INS]) + f" and {more} more" * (more > 0)
 

@@ -41,6 +41,7 @@ class Stability:
     frequencies: tuple[float, ...]  # Of the kept columns, best first.
     threshold: float  # NaN once the selector has been resized.
     bound: float
+    is_dense: bool  # Then a proxy for a column that matters is no false pick.
 
 
 @dataclass(frozen=True)

@@ -92,9 +92,9 @@ class Settings:
     examined: int = 200  # The best kept columns. Among more, each drop is lost in the noise.
     shaped: int = 32  # Of those, the ones whose curves, products and stand-ins are sought.
     close_drops: float = 0.004  # Within this, the search's order is the better guide to rank.
-    shape_cost: float = 0.0  # Curves and products are further chances for a column of noise.
     named_level: float = 0.05  # Above this q-value, a column that says nothing alone is noise.
-    rivals: int = 8  # Dropped columns against which a q-value holds. With 4, more proxies passed.
+    rivals: int = 5  # That a q-value holds against. More cost power, and fewer let proxies pass.
+    close_relatives: int = 16  # The most correlated columns, among which those are sought.
     rival_correlation: float = 0.3  # A column that is less alike cannot be mistaken for it.
     swap_cost: float = 0.005  # A stand-in may always cost so much,
     swap_share: float = 0.05  # or this share of the drop.

@@ -60,7 +60,7 @@ class SubsetModel:
 
     def _losses(self, outputs: Array) -> Array:
         if self.task.name == "survival":
-            return _survival_losses(outputs, self.target)
+            return survival_losses(outputs, self.target)
         errors = np.square(self.task.predictions(outputs) - self.target)
         return np.asarray(errors.sum(axis=1) * self.weights)
 
@@ -95,7 +95,7 @@ def train(
     return SubsetModel(network, problem.task, *rows_held, steps)
 
 
-def _survival_losses(risks: Array, times: Array) -> Array:
+def survival_losses(risks: Array, times: Array) -> Array:
     """The partial likelihood is no sum over rows, so a Poisson likelihood shares it out."""
     # It punishes overconfidence so hard that the loss of any column would look a gain.
     shrunk = [(risks - risks.mean()) * scale for scale in (1, 0.7, 0.5, 0.35)]

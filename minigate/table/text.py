@@ -1,7 +1,8 @@
-"""Results as plain text."""
+"""Results as plain text, and as a notebook's HTML."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from html import escape
 
 
 def spelled_out(text: str) -> str:
@@ -25,14 +26,7 @@ def format_table(
     header: Sequence[str], rows: Sequence[Sequence[str | float]], decimals: int | None = None
 ) -> str:
     """Text to the left and numbers to the right, by default to four digits. NaN is left blank."""
-
-    def cell(value: str | float) -> str:
-        if isinstance(value, str):
-            return spelled_out(value)
-        style = "d" if isinstance(value, int) else ".4g" if decimals is None else f"z.{decimals}f"
-        return format(value, style).replace("nan", "")
-
-    lines = [header, *([cell(value) for value in row] for row in rows)]
+    lines = [header, *([_cell(value, decimals) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pads = [str.ljust if isinstance(value, str) else str.rjust for value in [*rows, header][0]]
     return "\n".join(
@@ -41,3 +35,25 @@ def format_table(
         ).rstrip()
         for line in lines
     )
+
+
+def as_html(text: str) -> str:
+    """A notebook would also take $ for the start of a formula."""
+    return escape(spelled_out(text)).replace("$", "<span>$</span>")
+
+
+def html_table(
+    header: Sequence[str], rows: Sequence[Sequence[str | float]], decimals: int | None = None
+) -> str:
+    lines = (
+        "".join(f"<{kind}>{as_html(_cell(value, decimals))}</{kind}>" for value in row)
+        for kind, row in [("th", header), *(("td", row) for row in rows)]
+    )
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+
+
+def _cell(value: str | float, decimals: int | None) -> str:
+    if isinstance(value, str):
+        return spelled_out(value)
+    style = "d" if isinstance(value, int) else ".4g" if decimals is None else f"z.{decimals}f"
+    return format(value, style).replace("nan", "")

@@ -74,7 +74,7 @@ ESTIMATORS: dict[str, dict[str, str]] = {
     "RFESelector": _SELECTOR,
     "StabilitySelector": _SELECTOR | {
         "frequencies": "frequencies_", "threshold": "threshold_",
-        "expected_false": "expected_false_",
+        "expected_false": "expected_false_", "dense_signal": "dense_signal_",
     },
     "GDRegressor": _ESTIMATOR | _LINEAR | {
         "learning_rate": "learning_rate_", "cost_history": "cost_history_", "n_iter": "n_iter_",

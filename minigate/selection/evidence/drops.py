@@ -7,7 +7,7 @@ import numpy as np
 from minigate.autograd import Array
 
 from ..problem import Problem
-from ..subsets import _survival_losses
+from ..subsets import survival_losses
 from ..terms import Design, Term
 
 _FOLDS = 5
@@ -99,7 +99,7 @@ class CrossValidation:
     def _stretched(self, predictions: Array, factor: float) -> Array:
         problem = self.problem
         if problem.task.name == "survival":
-            return _survival_losses(predictions * factor, problem.target)
+            return survival_losses(predictions * factor, problem.target)
         guesses = predictions + self.mean
         if problem.task.name == "classification":
             even = 1 / max(guesses.shape[1], 2)

@@ -33,13 +33,13 @@ def significance(source: Source, known: Mapping[int, float]) -> dict[int, Signif
             figures.append([_p(_evidence(source, source.model, column, []))] * 3)
         elif position in known:
             figures.append([_p(known[position] + picks)] * 3)
-        elif (few := _p(surest.get(column, -math.inf) + picks - settings.shape_cost)) == 1:
+        elif (few := _p(surest.get(column, -math.inf) + picks)) == 1:
             figures.append([1.0] * 3)
         else:
             model = _under_the_null(source, column)
             both = max(
                 few,
-                _p(_evidence(source, model, column, []) - choices + picks - settings.shape_cost),
+                _p(_evidence(source, model, column, []) - choices + picks),
             )
             figures.append([few, both, max(both, _against_rivals(source, model, column))])
 
@@ -87,7 +87,7 @@ def _beside_the_surest(source: Source) -> dict[int, float]:
 
 
 def _under_the_null(source: Source, column: int) -> Model:
-    """A logistic or Cox model is fitted without the column, since Wald's test would overstate it."""
+    """A logistic or Cox model is fitted without the column, as Wald's test would overstate."""
     if source.model.variances is None:
         return source.model
     others = [each for each in source.model.terms if column not in each.columns]

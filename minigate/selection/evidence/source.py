@@ -114,7 +114,7 @@ def _relatives(problem: Problem, kept: Array, settings: Settings) -> dict[int, A
     """For each kept column, the closest of its near copies, and of the other dropped columns."""
     alike = problem.correlations(kept, slice(None))
     alike[:, kept] = 0
-    most, found = max(settings.rivals // 2, min(2 * settings.rivals, 800 // max(len(kept), 1))), {}
+    most, found = settings.close_relatives // (1 + len(kept) // (2 * settings.shaped)), {}
     for column, row in zip(kept.tolist(), alike, strict=True):
         near = np.flatnonzero(row > settings.rival_correlation)
         near = near[np.argsort(-row[near], kind="stable")]

@@ -88,7 +88,8 @@ def _rule(selector: Selector) -> tuple[str, dict[str, Any]]:
     if not isinstance(selector, StabilitySelector):
         return "", {"fdr": selector.fdr} if isinstance(selector, GateSelector) else {}
     threshold, bound = selector.threshold_, selector.expected_false_
-    line = f"\nThe threshold is a frequency of {threshold:.2f}, where the bound on the expected number of false picks is {bound:.2g}."
+    line = f"\nThe threshold is a frequency of {threshold:.2f}, where the bound on the expected "
+    line += f"number of false picks is {bound:.2g}."
     line += " Proxies count as true picks, since the signal is dense." * selector.dense_signal_
     line += " The bound does not apply, since -k was given." * (selector.k is not None)
     return line, {

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.stats.columns import Standardiser
+from minigate.stats.metrics import r_squared
 from minigate.table import column_names, read_numbers, require_aligned, with_columns
 from minigate.table.frames import as_cells, has_names
 from minigate.table.job import read_weights
@@ -216,10 +216,7 @@ class Regressor(_Scored):
         predicted = self.predict(X)
         known, weights = _scored_rows(X, y, len(predicted), sample_weight)
         truth = read_numbers(as_cells(y).ravel()[known], len(weights))
-        both = Standardiser.learn(np.append(predicted[known], truth)[:, None])[1]
-        predicted, truth = both.reshape(2, -1)  # Raw squares could overflow.
-        spread = weights @ (truth - weights @ truth) ** 2
-        return float(1 - weights @ (truth - predicted) ** 2 / max(spread, 1e-30))
+        return r_squared(truth, predicted[known], weights)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import RegressorTags

@@ -126,8 +126,8 @@ def _key_to_the_evidence(report: Report) -> Markup:
         "the search. A large q-value leaves that open: the other kept columns, or dropped ones "
         "like it, may say the same.",
         "drop in R²": "How much less of the target's variation a regression explains, in "
-        "cross-validation, when this column is left out and the other kept ones stay; ± is its standard error. It "
-        "is small when they can cover for it."
+        "cross-validation, when this column is left out and the other kept ones stay; ± is its "
+        "standard error. It is small when they can cover for it."
         + " With a rare class R² is often small, even for columns that rank the rows well."
         * bool(report.rare and report.rare.cases < report.rows.cases / 10),
         "correlation": f"With {_correlated_with(report)}, for this column alone. A category's has "

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.encoding import Data, components, without_copies
+from minigate.encoding import Data
 from minigate.nn import Gate
 from minigate.work import Workers
 
@@ -16,14 +16,14 @@ from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
 from .evidence import Evidence, Significance, Source, partners_in, significance
 from .labels import telling_labels, without_identifier
-from .problem import Problem, encode, prepare, unique
+from .problem import Problem, prepare, unique
 from .pruning import by_importance
-from .screening.tall import all_rows
 from .search import search
 from .settings import Settings
 from .state import Context, State, start
 from .terms import adjustments
 from .trace import Change, Round
+from .whole_table import on_all_rows
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,12 @@ def select(
                 choice = choose(state, context, runner)
 
     kept, others, rounds = _chosen(state, context, choice)
-    significant, known, partners = set(_evidence_in(state)), {}, {}
+    sampled = significant = set(_evidence_in(state))
+    known, partners = dict[int, float](), partners_in(state, context)
     is_dense = k is None and len(kept) > len(state.model.columns)
     is_open = len(state.model.columns) < (room or problem.tested)
     is_sampled = len(data.y) > settings.max_rows
-    if is_sampled and is_open and (tall := _on_all_rows(data, state, replace(context, k=room))):
+    if is_sampled and is_open and (tall := on_all_rows(data, state, replace(context, k=room))):
         fillers = kept[~np.isin(kept, positions[state.model.columns])]
         kept, known = unique(_by_importance(*tall), fillers), _evidence_in(tall[0])
         significant, partners = set(known), partners_in(*tall)
@@ -101,7 +102,11 @@ def select(
         ranking, count = constraints.applied(unique(found, ranking), len(found), False)
         rounds += (_record(kept, ranking[:count], "q-values", state.model.unexplained),)
     searched = whole.positions[whole.find(kept := ranking[:count])]
-    evidence = Evidence(source(kept), searched, is_dense, known, partners, tested)
+    shown = set(kept.tolist())
+    unseen = {at: each for at, each in partners.items() if at not in sampled or {*each} - shown}
+    evidence = Evidence(
+        source(kept), searched, is_dense, known, unseen, frozenset(labels) - significant, tested
+    )
     ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
     steps = state.steps + (choice.steps if choice else 0)
     return Selection(ranking, count, rounds, steps, evidence)
@@ -139,40 +144,6 @@ def _record(before: Array, after: Array, stage: str, unexplained: float) -> Roun
         for some, others in ((after, before), (before, after))
     )
     return Round(stage, added, removed, len(after), unexplained)
-
-
-def _on_all_rows(data: Data, sampled: State, context: Context) -> tuple[State, Context] | None:
-    """If the whole table shows more than its sample did, search those few columns on all rows."""
-    (rows, weights), sample = without_copies(data), sampled.problem
-    stages = "columns", "pairs", "substitutes"
-    settings = replace(
-        context.settings,
-        stages=stages,
-        rounds=context.settings.tall_rounds,
-        quick_work=0,
-        product_work=0,
-    )
-
-    def started(positions: Array) -> State:
-        problem = encode(data, np.sort(positions), rows, weights, np.array(sample.by_level))
-        terms = [term.moved(sample, problem) for term in sampled.model.terms]
-        return start(problem, terms, settings)
-
-    known = sample.positions[sampled.model.columns]
-    model = started(known).model
-    leading = components(model.residuals.T, 3) if model.covariance else model.leading
-    residuals = np.zeros((len(leading), len(data.y)), np.float32)
-    residuals[:, rows] = leading
-    found = all_rows(data, residuals, known, settings)
-    found[known] = 0
-    if sample.structure.identifier is not None:
-        found[sample.structure.identifier] = 0
-    if not (count := np.sum(found > settings.threshold(len(rows)))):
-        return None
-    state = started(np.append(known, np.argsort(-found)[: min(count, settings.tall_finds)]))
-    keep = state.problem.find(sample.positions[context.keep])
-    context = replace(context, keep=keep, settings=settings)
-    return search(state, context), context
 
 
 def _with_regard_to_copies(

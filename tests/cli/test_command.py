@@ -29,9 +29,9 @@ def test_prints_the_columns_best_first(select, text, table):
     code, out, err = select(text)
     first, header, *rows = out.splitlines()
     assert (code, first, err) == (0, heading, "")
-    assert header == "rank  column  drop in R²  correlation  matters"
+    assert header == "rank  column  drop in R²      ±  q-value  correlation  matters"
     cells = [row.split() for row in rows]
-    assert [[*row[:2], *row[3:]] for row in cells] == [
+    assert [[*row[:2], *row[5:]] for row in cells] == [
         ["1", "größe", f"{np.corrcoef(table.X[:, 1], table.two)[0, 1]:.3f}", "alone"],
         ["2", "a", f"{np.corrcoef(table.X[:, 0], table.two)[0, 1]:.3f}", "alone"],
     ]
@@ -57,10 +57,14 @@ def test_filler_is_marked_as_noise(select, text, table):
     assert evidence[0] == {
         "name": "größe",
         "drop": pytest.approx(0.68, abs=0.1),
+        "drop_error": pytest.approx(0.06, abs=0.03),
+        "p_value": pytest.approx(0, abs=1e-50),
+        "q_value": pytest.approx(0, abs=1e-50),
         "correlation": pytest.approx(np.corrcoef(table.X[:, 1], table.two)[0, 1], abs=1e-3),
         "role": "alone",
         "partners": [],
         "stand_ins": [],
+        "stand_in_costs": [],
         "noise": False,
     }
 

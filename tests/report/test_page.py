@@ -68,7 +68,9 @@ def test_any_selector_gets_its_evidence_and_true_averages(mixed, tmp_path):
     X = mixed.X.assign(twin=mixed.X["size"] * 2)
     text = page_of(tmp_path, mg.ForwardSelector(k=3), X, mixed.y)
     assert f"<title>Oslo: {mixed.y[X.town == 'Oslo'].mean():.3g}</title>" in text
-    assert re.search("<td>size</td><td>twin</td>|<td>twin</td><td>size</td>", text)
+    assert re.search(
+        r"<td>size</td><td>twin \(0.000\)</td>|<td>twin</td><td>size \(0.000\)</td>", text
+    )
     assert "<td>id</td><td>an identifier or free text</td>" in text
     assert "minigate.ForwardSelector(k=3).fit(X, y)" in text
     assert not re.search("http:|https:|C0001", text)

@@ -38,7 +38,9 @@ class Evidence:
     is_dense: bool = False
     # From tests that saw more than the source does: all rows of a tall table, or the groups.
     known: dict[int, float] = field(default_factory=dict)
+    # For effects that the source cannot show, as it lacks the rows or a partner.
     partners: Partners = field(default_factory=dict)
+    labels: frozenset[int] = frozenset()  # The identifier and date, if only their own test passed.
     tested: dict[int, Significance] | None = None  # If the selection was made from these.
 
     def __post_init__(self) -> None:
@@ -63,21 +65,20 @@ class Evidence:
         source, structure = self.source, self.source.problem.structure
         tested = significance(source, self.known) if self.tested is None else self.tested
         significant = {at for at, each in tested.items() if each.is_significant}
-        found = roles(source, significant, {at: drop for at, (drop, _) in self.drops.items()})
+        drops = {at: drop for at, (drop, _) in self.drops.items()}
+        found = roles(source, significant - {*self.partners}, drops)
         stand_ins, searched = self._stand_ins(), set(self.searched.tolist())
 
         def role(position: int) -> tuple[Role, tuple[int, ...]]:
             if position == structure.identifier:
                 return "identifier", ()
-            if position in found and (
-                position not in self.partners or found[position][0] == "alone"
-            ):
+            if position == structure.clock and position in self.labels:
+                return "date" if structure.groups is None else "alone", ()
+            if position in found:
                 return found[position]
-            if position in self.partners:  # Only rows that are not here showed it.
+            if position in self.partners:
                 partners = tuple(at for at in self.partners[position] if at in searched)
                 return "together" if self.partners[position] else "alone", partners
-            if position in self.known and position == structure.clock:
-                return "date" if structure.groups is None else "alone", ()
             return "crowd" if self.is_dense and position in searched else "noise", ()
 
         def finding(position: int) -> Finding:

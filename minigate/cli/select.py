@@ -12,7 +12,7 @@ from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.scoring import read_metric
 from minigate.estimators.selector import Selector
 from minigate.estimators.stability import StabilitySelector
-from minigate.estimators.summary import ColumnEvidence, leakage_notes, leaking
+from minigate.estimators.summary import UNPROVEN, ColumnEvidence, leakage_notes, leaking
 from minigate.table import read_job
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Workers
@@ -85,8 +85,11 @@ def _heading(options: Namespace, cleaned: Cleaned, kept: int) -> str:
 
 def _rule(selector: Selector) -> tuple[str, dict[str, Any]]:
     """What the selector promises: as a last line, and for JSON."""
+    if isinstance(selector, GateSelector):
+        notes = [f"\n{line}" for line in selector.summary().notes if line.startswith(UNPROVEN)]
+        return "".join(notes), {"fdr": selector.fdr}
     if not isinstance(selector, StabilitySelector):
-        return "", {"fdr": selector.fdr} if isinstance(selector, GateSelector) else {}
+        return "", {}
     threshold, bound = selector.threshold_, selector.expected_false_
     line = f"\nThe threshold is a frequency of {threshold:.2f}, where the bound on the expected "
     line += f"number of false picks is {bound:.2g}."

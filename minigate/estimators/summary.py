@@ -20,6 +20,7 @@ from minigate.table.text import as_html, format_table, html_table, listed
 
 _MOST_NAMED = 3
 _NOTHING = "No column was kept."
+UNPROVEN = "Not proven at this false discovery rate:"
 _MOST_SUSPECTS = 20
 _PLAINLY_UNPROVEN = 0.2  # A p-value.
 _WORDS = {
@@ -59,8 +60,9 @@ class ColumnEvidence:
     @property
     def matters(self) -> str:
         words = _WORDS.get(self.role) or f"only with {_some(self.partners) or 'others'}"
-        is_covered = self.role == "alone" and self.p_value > _PLAINLY_UNPROVEN
-        return f"{words}, but not shown to add to the others" if is_covered else words
+        if self.role == "alone" and self.p_value > _PLAINLY_UNPROVEN:
+            return f"{words}, but not shown to add to the others"
+        return words + ", but R² is no lower without it" * (self.role == "alone" and self.drop <= 0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +95,16 @@ class Summary:
         return format_table(*self._cells(), decimals=3) if self.columns else _NOTHING
 
     def _cells(self) -> tuple[list[str], list[list[str | float]]]:
-        header = ["rank", "column", "drop in R²", "±", "q-value", "correlation", "matters"]
+        header = [
+            "rank",
+            "column",
+            "drop in R²",
+            "±",
+            "p-value",
+            "q-value",
+            "correlation",
+            "matters",
+        ]
         header += ["stand-ins (cost)"] * any(each.stand_ins for each in self)
         rows: list[list[str | float]] = [
             [
@@ -101,7 +112,8 @@ class Summary:
                 e.name,
                 e.drop,
                 e.drop_error,
-                q_text(e.q_value),
+                chance_text(e.p_value),
+                chance_text(e.q_value),
                 e.correlation,
                 e.matters,
                 _some(e.swaps),
@@ -111,8 +123,8 @@ class Summary:
         return header, [row[: len(header)] for row in rows]
 
 
-def q_text(q_value: float) -> str:
-    return "" if math.isnan(q_value) else "<0.001" if q_value < 0.001 else f"{q_value:6.3f}"
+def chance_text(value: float) -> str:
+    return "" if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:6.3f}"
 
 
 def _some(names: Sequence[str]) -> str:
@@ -132,6 +144,7 @@ class Findings:
             *row_notes(job),
             *set_aside_notes(job.table.set_aside),
             *leakage_notes(leaking(job, ranking)),
+            *_unproven_notes([self._names[at] for at in evidence.unproven]),
         )
 
     def summary(self) -> Summary:
@@ -155,6 +168,13 @@ class Findings:
             )
         )
         return Summary(tuple(columns), self._notes, tuple((names[a], names[b]) for a, b in pairs))
+
+
+def _unproven_notes(names: Sequence[str]) -> list[str]:
+    return [
+        f"{UNPROVEN} {listed(names)}. They help to predict the target, but other columns may "
+        "say the same. A fit without fdr keeps such columns."
+    ] * bool(names)
 
 
 def row_notes(job: Job) -> list[str]:

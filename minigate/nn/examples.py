@@ -94,7 +94,7 @@ class TargetCoding:
             return class_targets(np.searchsorted(self.labels, y.ravel()), self.outputs)[1]
         if y.dtype.kind == "U":
             raise ValueError(f"{self.task.name} needs numbers, but {name} holds text")
-        if self.task is SURVIVAL:
+        if self.task == SURVIVAL:
             check_survival(y, name)
             return ranked_times(y)
         return y

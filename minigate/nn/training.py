@@ -88,10 +88,10 @@ def train(
     with np.errstate(all="ignore"):  # A loss that is not finite gets an error of its own.
         coding = TargetCoding(examples[0].y, outputs(inputs[0][:2]).shape[1], task)
     targets = [coding(each).astype(dtype) for each in examples]
-    if loss and coding.task is TWO_CLASSES and examples[0].y.dtype.kind == "f":
+    if loss and coding.task == TWO_CLASSES and examples[0].y.dtype.kind == "f":
         targets[0] = examples[0].y.astype(dtype)  # A hinge loss, say, needs its labels of ±1.
     warn_if_unscaled("X", inputs[0])
-    if coding.task is REGRESSION and not loss:
+    if coding.task == REGRESSION and not loss:
         warn_if_unscaled("y", targets[0])
 
     stopping, start = EarlyStopping(tensors, patience, min_epochs), Snapshot(tensors)

@@ -78,6 +78,8 @@ def _beside_all(leads: Array, gain: float) -> tuple[str, bool]:
     """`leads` are those of all columns over the kept ones, by fold."""
     lead = leads.mean()
     if lead > _NEGLIGIBLE * gain and _is_clear(leads, _SURE_OF_A_LOSS):
+        if lead <= _SLIGHT * gain:
+            return "All columns score better than the kept ones, but only slightly.", False
         text = "All columns score clearly better than the kept ones"
         return f"{text}: the dropped columns still hold information.", True
     if abs(lead) <= _SLIGHT * gain:

@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.estimators.summary import ColumnEvidence, q_text
+from minigate.estimators.summary import ColumnEvidence, chance_text
 from minigate.stats.folds import standard_error
 
 from . import conclusions
@@ -93,7 +93,7 @@ def _kept(report: Report) -> list[Markup]:
     heading, summary = "What was kept, and why", report.summary
     rule = [tag("p", line) for line in conclusions.about_the_rule(report)]
     if not len(summary):
-        reason = "None was asked for." if report.is_k_given else "No column told enough to be kept."
+        reason = "None was asked for." if report.is_k_given else "No column met the bar."
         return _section(heading, reason, *rule)
     largest = max(0.01, *(np.nan_to_num(each.drop) for each in summary))
 
@@ -102,29 +102,34 @@ def _kept(report: Report) -> list[Markup]:
         width = f"width: {100 * max(np.nan_to_num(each.drop), 0) / largest:.0f}px"
         bar = tag("span", class_="bar", style=width)
         return [
-            _figure(each.q_value, q_text(each.q_value).strip()),
+            *(_figure(value, chance_text(value).strip()) for value in (each.p_value, each.q_value)),
             tag("span", _figure(each.drop), error, bar, class_="meter"),
             _figure(each.correlation),
             each.matters,
         ]
 
-    header = ["rank", "column", "q-value", "drop in R²", "correlation", "it matters"]
+    header = ["rank", "column", "p-value", "q-value", "drop in R²", "correlation", "it matters"]
     rows = [[rank, tag("b", each.name), *cells(each)] for rank, each in enumerate(summary, 1)]
     if report.stability:
         header.insert(2, "frequency")
         for row, frequency in zip(rows, report.stability.frequencies, strict=True):
             row.insert(2, _figure(frequency, f"{frequency:.2f}"))
     order = "The order is the selector's own, and need not follow the drops."
-    order = "The ranks follow the drops." if report.is_ranked_by_drop else order
+    if report.is_ranked_by_drop:
+        order = "The ranks follow the drops, except among drops that are nearly equal."
     return _section(heading, order, *rule, table(header, rows), _key_to_the_evidence(report))
 
 
 def _key_to_the_evidence(report: Report) -> Markup:
     meanings = {
+        "p-value": "It is small if the column adds more to the other kept ones than chance would "
+        "explain, allowing for the search through all columns."
+        + " What it adds may concern how much the target varies."
+        * (report.task == "regression"),
         "q-value": "The expected share of false findings among the kept columns with a q-value "
-        "this small. A finding is that this very column adds to the other kept ones, allowing for "
-        "the search. A large q-value leaves that open: the other kept columns, or dropped ones "
-        "like it, may say the same.",
+        "this small. A finding is that this column or a near copy of it matters, so it must also "
+        "add to the other dropped columns most like it. A small p-value with a large q-value "
+        "means that the column helps, but that others like it might do as well.",
         "drop in R²": "How much less of the target's variation a regression explains, in "
         "cross-validation, when this column is left out and the other kept ones stay; ± is its "
         "standard error. It is small when they can cover for it."
@@ -258,7 +263,8 @@ def _swaps(swaps: Sequence[str]) -> str:
 
 def _set_aside(report: Report) -> list[Markup]:
     heading = "What was set aside"
-    remarks = [tag("ul", *(tag("li", line) for line in report.notes))] * bool(report.notes)
+    remarks = [tag("h2", "Notes"), tag("ul", *(tag("li", line) for line in report.notes))]
+    remarks *= bool(report.notes)
     if not report.set_aside:
         return _section(heading, "No column was set aside as unusable.", *remarks)
     listing = table(("column", "taken for"), report.set_aside)

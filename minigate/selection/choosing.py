@@ -56,7 +56,7 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
     """
     problem, model, settings = state.problem, state.model, context.settings
     # With a rare class, about four rows for each of its members hold the evidence.
-    peak = np.abs(problem.responses[0]).max() if problem.task is TWO_CLASSES else 0
+    peak = np.abs(problem.responses[0]).max() if problem.task == TWO_CLASSES else 0
     rows = problem.rows / max(peak**2 / 4, 1)
     known, caution = model.columns, (settings.dense_rows / rows) ** 2
     needed = settings.dense_evidence + caution

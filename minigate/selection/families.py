@@ -49,6 +49,6 @@ class Cox:
 def family_of(problem: Problem) -> Logistic | Cox | None:
     """None stands for least squares."""
     # Weights that change from row to row would spread a slow drift over all frequencies.
-    if problem.task is TWO_CLASSES and problem.structure.times is None:
+    if problem.task == TWO_CLASSES and problem.structure.times is None:
         return Logistic(problem)
-    return Cox(problem) if problem.task is SURVIVAL else None
+    return Cox(problem) if problem.task == SURVIVAL else None

@@ -31,7 +31,7 @@ def independent_noise(regression: Regression, model: Model, settings: Settings) 
     else:
         floor = _floor(problem, settings)
         errors = regression.errors + floor * np.eye(len(model.responses))
-        if problem.task is TWO_CLASSES:  # A rare class's errors are no sign of noisy rows.
+        if problem.task == TWO_CLASSES:  # A rare class's errors are no sign of noisy rows.
             variances = model.weights
     # The floor is not to weaken a test while little is explained.
     inflation = _inflation(regression, model, variances, settings.noise_floor) / (1 + floor)

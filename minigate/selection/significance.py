@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 from scipy.linalg.blas import dger
-from scipy.special import gammaln
+from scipy.special import chdtrc, gammaln
 
 from minigate.autograd import Array
 
@@ -28,13 +28,28 @@ def log_p(chi_square: Array | float, freedom: float | Array) -> Array:
     return np.asarray(exponent + np.log1p(np.sqrt(np.pi * freedom) * excess))
 
 
+def exact_log_p(chi_square: Array | float, freedom: float | Array) -> Array:
+    """For a test that no search led to. The bound above can be twice as large."""
+    return np.asarray(
+        np.fmax(-np.log(chdtrc(freedom, chi_square) + 1e-300), log_p(chi_square, freedom))
+    )
+
+
 class Tests:
     """Each term's test beside the others, kept up to date as terms are dropped.
 
     The rows' weights, and the responses of a logistic model, are those of `model`.
     """
 
-    def __init__(self, problem: Problem, model: Model, terms: list[Term], settings: Settings):
+    def __init__(
+        self,
+        problem: Problem,
+        model: Model,
+        terms: list[Term],
+        settings: Settings,
+        is_exact: bool = False,
+    ):
+        self._tail = exact_log_p if is_exact else log_p
         design = Design(problem, terms)
         regression = Regression(design, model.responses, model.weights, model.covariance)
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
@@ -88,7 +103,7 @@ class Tests:
             chi_square = 2 * ((1 + excess) * np.log1p(excess) - excess) / jumps**2
             # A term with fitted parameters was fitted to the best of the responses.
             found.append(
-                log_p(chi_square, freedom + terms * (count - 1))
+                self._tail(chi_square, freedom + terms * (count - 1))
                 - (freedom > terms) * math.log(count)
             )
         return np.asarray(np.max(found, axis=0) - math.log(len(found)))

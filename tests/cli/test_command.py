@@ -29,9 +29,9 @@ def test_prints_the_columns_best_first(select, text, table):
     code, out, err = select(text)
     first, header, *rows = out.splitlines()
     assert (code, first, err) == (0, heading, "")
-    assert header == "rank  column  drop in R²      ±  q-value  correlation  matters"
+    assert header == "rank  column  drop in R²      ±  p-value  q-value  correlation  matters"
     cells = [row.split() for row in rows]
-    assert [[*row[:2], *row[5:]] for row in cells] == [
+    assert [[*row[:2], *row[6:]] for row in cells] == [
         ["1", "größe", f"{np.corrcoef(table.X[:, 1], table.two)[0, 1]:.3f}", "alone"],
         ["2", "a", f"{np.corrcoef(table.X[:, 0], table.two)[0, 1]:.3f}", "alone"],
     ]
@@ -371,3 +371,30 @@ def test_public_files_saved_again_give_the_same_table(
     again = read(path.read_bytes(), *["--transpose"] * (kind == "turned"), target=target)
     assert (again.X.names, again.y.tolist()) == (first.X.names, first.y.tolist())
     np.testing.assert_array_equal(again.X.values, first.X.values)
+
+
+def test_a_false_discovery_rate_is_shown_and_checked(command, text, tmp_path):
+    (file := tmp_path / "table.csv").write_text(text, "utf-8")
+    run = "select", file, "--target", "y", "--fdr"
+    assert "Kept 2 of 6 columns" in (out := command(*run, 0.1)[1])
+    assert "at a false discovery rate of 0.1:" in out
+    found = json.loads(command(*run, 0.1, "--json")[1])
+    assert (found["fdr"], found["selected"]) == (0.1, ["größe", "a"])
+    for wrong, cause in [
+        ([10], "between 0 and 1"),
+        ([0.1, "-k", 2], "k or fdr"),
+        ([0.1, "--method", "lasso"], "--fdr is for the gates"),
+    ]:
+        code, out, err = command(*run, *wrong)
+        assert (bool(code), out, cause in err) == (True, "", True)
+
+
+def test_stability_names_its_frequencies_threshold_and_bound(command, text, tmp_path):
+    (file := tmp_path / "table.csv").write_text(text, "utf-8")
+    run = "select", file, "--target", "y", "--method", "stability"
+    found, lines = json.loads(command(*run, "--json")[1]), command(*run)[1].splitlines()
+    assert min(each["frequency"] for each in found["evidence"]) >= found["threshold"] > 0
+    assert 0 < found["expected_false"] <= 1
+    assert lines[1].split() == ["rank", "column", "frequency"]
+    assert f"a frequency of {found['threshold']:.2f}" in lines[-1]
+    assert f"false picks is {found['expected_false']:.2g}" in lines[-1]

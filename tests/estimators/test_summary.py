@@ -80,7 +80,7 @@ def test_it_prints_names_as_text(table):
     header, *rows = str(GateSelector(k=3, random_state=0).fit(X, table.two).summary()).splitlines()
     assert header.split()[:2] == ["rank", "column"]
     assert [row.split()[1] for row in rows] == ["b", r"a\x1b[2J", "flat"]
-    assert rows[2].endswith("0.000  0.000   1.000         0.000  no better than noise")
+    assert rows[2].endswith("0.000  0.000   1.000    1.000         0.000  no better than noise")
     assert str(GateSelector(random_state=0).fit(X, table.e).summary()) == "No column was kept."
 
 

@@ -79,7 +79,7 @@ def test_the_evidence_and_blanks_for_what_is_unknown(report):
     full = ColumnEvidence("a", 0, 0.25, 0.5, "alone", (), ("c", "d"), (0.002, 0.011), 0.03, 0, 0.04)
     old = ColumnEvidence("b", 1, np.nan, 0.1, "crowd", (), ("e",))
     text = words(replace(report, summary=Summary((full, old))))
-    assert "1 a 0.040 0.250 ± 0.030 0.500 alone 2 b 0.100 as one of many" in text
+    assert "1 a <0.001 0.040 0.250 ± 0.030 0.500 alone 2 b 0.100 as one of many" in text
     assert "a c (0.002), d (0.011) b e " in text
     assert "need not follow the drops" in text
 
@@ -99,7 +99,7 @@ def test_hundreds_of_columns_are_folded_away(report):
 def test_stability_shows_its_frequencies_threshold_and_bound(table, k):
     selector = mg.StabilitySelector(selector=mg.FilterSelector(k=2), k=k, random_state=0)
     text = words(gather(selector.fit(table.X, table.two), table.X, table.two, "y", cv=2))
-    assert "rank column frequency q-value" in text
+    assert "rank column frequency p-value q-value" in text
     for rank, at in enumerate(selector.best_first(), 1):
         assert f"{rank} x{at} {selector.frequencies_[at]:.2f} " in text
     assert f"The threshold is {selector.threshold_:.2f}." in text

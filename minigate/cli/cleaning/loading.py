@@ -163,7 +163,8 @@ def _with_candidates(parsed: Parsed, task: str, options: Namespace) -> Cleaned:
     notes = parsed.notes + _on_gaps(X) + guess
     if job.structure.note:
         notes.append(job.structure.note)
-        notes += ["If that is wrong, give --groups, --time or --independent."] * (not job.as_given)
+        advice = "If the rows depend otherwise, give --groups, --time or --independent."
+        notes += [advice] * (not job.as_given)
     notes += survival_hint(options.target, X.names) if task != "survival" else []
     groups = job.groups if isinstance(job.groups, np.ndarray) else None
     return Cleaned(X, parsed.y, task, set_aside, notes, groups, parsed.record)

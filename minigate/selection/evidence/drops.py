@@ -1,5 +1,6 @@
 """What is lost, on rows that were not fitted, without a column or with another in its place."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..subsets import survival_losses
 from ..terms import Design, Term
 
 _FOLDS = 5
-_RIDGES = np.geomspace(1e-5, 10, 13)  # For each row, on terms of variance 1.
+_RIDGES = np.geomspace(1e-7, 10, 17)  # For each row, on terms of variance 1. Spectra need little.
 _SHARPENINGS = [1.0, 2.0, 4.0, 8.0]
 
 
@@ -29,18 +30,20 @@ class CrossValidation:
     """
 
     def __init__(self, problem: Problem, terms: list[Term]):
-        self.problem, self.terms, self.values = problem, terms, _standardised(problem, terms)
+        self.problem, self.terms = problem, terms
         is_survival = problem.task.name == "survival"
         target = problem.responses[:1].T if is_survival else problem.target
         self.mean = np.average(target, axis=0, weights=problem.weights)
         self.target, each = target - self.mean, problem.structure.folds(_FOLDS)
-        rows = [np.flatnonzero(each == at) for at in np.unique(each)]
+        rows = self.rows = [np.flatnonzero(each == at) for at in np.unique(each)]
+        self.values = self._standardised(terms)
         parts = [self.values[:, held] for held in rows]
         both = [
-            np.vstack([part, self.target[held].T]) for part, held in zip(parts, rows, strict=True)
+            np.vstack([part, self.target[held].T], dtype=float)
+            for part, held in zip(parts, rows, strict=True)
         ]
         sums = np.array(
-            [(b * problem.weights[held]) @ b.T for b, held in zip(both, rows, strict=True)], float
+            [(b * problem.weights[held]) @ b.T for b, held in zip(both, rows, strict=True)]
         )
         count, sums = len(terms), sums.sum(axis=0) - sums
         sizes, axes = np.linalg.eigh(sums[:, :count, :count])
@@ -70,12 +73,12 @@ class CrossValidation:
         """The fall in R² without a column's terms, or with others for them; and its error."""
         own = np.flatnonzero([column in each.columns for each in self.terms])
         predictions, weights = self.whole.copy(), self.problem.weights
-        new = _standardised(self.problem, others) if others else None
+        new = self._standardised(others) if others else None
         for held, values, inverse, coefficients in self.folds:
             pull = np.linalg.solve(inverse[np.ix_(own, own)], inverse[own]).T
             change, added = -pull @ coefficients[own], 0
             if new is not None:  # Regress them on the terms that stay, and add what is left.
-                weighted = new * weights
+                weighted = new * weights.astype(float)
                 weighted[:, held] = 0
                 shared = self.values @ weighted.T
                 through = inverse @ shared - pull @ (inverse[own] @ shared)
@@ -86,6 +89,32 @@ class CrossValidation:
             predictions[held] += values.T @ change.astype(np.float32) + added
         rise = self._losses(predictions)[0] - self.losses
         return float(rise.mean()), float(self.problem.structure.standard_error(rise))
+
+    def _standardised(self, terms: list[Term]) -> Array:
+        problem = self.problem
+        values = np.hstack([block for _, block in Design(problem, terms)])
+        for row, term in zip(values, terms, strict=True):
+            if term.freedom > 1:
+                row[:] = self._out_of_fold(row, problem.bins[term.columns[0]])
+        values -= (values @ problem.weights / problem.rows)[:, None]
+        values /= np.sqrt(np.square(values) @ problem.weights / problem.rows)[:, None] + 1e-6
+        return values
+
+    def _out_of_fold(self, means: Array, levels: Array) -> Array:
+        """A term that holds a mean for each level has seen every row, so it is made again."""
+        response, found = self._residuals @ (means @ self._residuals), np.empty(len(means))
+        for held in self.rows:
+            weights = self.problem.weights.copy()
+            weights[held] = 0
+            sums, counts = (np.bincount(levels, each) for each in (weights * response, weights))
+            found[held] = (sums / (counts + 1))[levels[held]]
+        return found / (np.abs(found).max() + 1e-30)
+
+    @cached_property
+    def _residuals(self) -> Array:
+        """Of the target, beside the terms that hold no such means."""
+        plain = self._standardised([each for each in self.terms if each.freedom == 1]).T
+        return np.asarray(self.target - plain @ np.linalg.lstsq(plain, self.target)[0])
 
     def _losses(self, predictions: Array) -> tuple[Array, float]:
         """Each row's, as shares of the target's variance; and the sharpening that gave the least.
@@ -110,10 +139,3 @@ class CrossValidation:
         return np.asarray(
             np.square(guesses - problem.target).sum(axis=1) * problem.weights / spread
         )
-
-
-def _standardised(problem: Problem, terms: list[Term]) -> Array:
-    values = np.hstack([block for _, block in Design(problem, terms)])
-    values -= (values @ problem.weights / problem.rows)[:, None]
-    values /= np.sqrt(np.square(values) @ problem.weights / problem.rows)[:, None] + 1e-6
-    return values

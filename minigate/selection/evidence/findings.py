@@ -60,6 +60,14 @@ class Evidence:
             del left[order[-1]]
         return np.array(order + [at for at in kept.tolist() if at not in self.drops], np.intp)
 
+    @property
+    def unproven(self) -> list[int]:
+        """The columns that tell about the target, and were left out for their q-values."""
+        tested = self.tested or {}
+        return [
+            at for at, each in tested.items() if each.is_significant and at not in self.searched
+        ]
+
     def findings(self, kept: list[int]) -> tuple[list[Finding], list[tuple[int, int]]]:
         """One for each of these columns; and the pairs that interact."""
         source, structure = self.source, self.source.problem.structure

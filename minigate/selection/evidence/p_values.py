@@ -100,7 +100,7 @@ def _evidence(source: Source, model: Model, column: int, more: list[Term]) -> fl
     terms = [*dict.fromkeys([*own, *model.terms, *more])]
     if not own:
         return -math.inf
-    tests = Tests(source.problem, model, terms, source.settings)
+    tests = Tests(source.problem, model, terms, source.settings, is_exact=column in source.keep)
     best = float(tests.evidence()[: len(own)].max())
     return max(best, tests.joint(np.arange(len(terms)) < len(own))) if own[1:] else best
 

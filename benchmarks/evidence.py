@@ -125,9 +125,9 @@ def drops(_, seeds, options):
             summary = GateSelector(k=k, random_state=seed).fit(split.X, split.y).summary()
             found = np.array([each.drop for each in summary])
             rises[name, seed, k] = np.nanmax(found - np.fmin.accumulate(found), initial=0)
-            idle += sum(each.matters == "alone" and each.drop <= 0 for each in summary)
+            idle += sum(each.matters == "alone" and round(each.drop, 3) < 0 for each in summary)
     print_table(
-        ["fits", "largest rise over any earlier drop", 'called "alone" with no drop'],
+        ["fits", "largest rise over any earlier drop", 'called "alone" with a negative drop'],
         [(len(rises), f"{max(rises.values()):.4f}", idle)],
     )
 

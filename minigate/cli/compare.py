@@ -11,7 +11,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.estimators.base import generator
-from minigate.estimators.gate_selector import read_fdr
+from minigate.estimators.gate_selector import GATES, read_fdr
 from minigate.estimators.held_out import can_score_all, score_sets
 from minigate.estimators.own_model import Scorer
 from minigate.estimators.parallel import reporting
@@ -33,6 +33,8 @@ _NONE, _ALL = "no_columns", "all_columns"
 
 def run(options: Namespace) -> None:
     read_fdr(options.fdr, options.k)
+    if options.fdr is not None and options.methods and not {*options.methods} & {"gates", *GATES}:
+        raise ValueError("--fdr is for the gates, which are not among --methods")
     cleaned = load(options)
     if options.k is not None:
         count_to_keep(options.k, cleaned.X.shape[1])

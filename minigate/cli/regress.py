@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from minigate.estimators.notes import leakage_notes, leaking
 from minigate.estimators.regression import diagnose, ols
-from minigate.estimators.summary import leakage_notes, leaking
 from minigate.estimators.textbook import UNSAFE
 from minigate.table import Table, read_job
 from minigate.table.text import spelled_out

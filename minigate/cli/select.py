@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector, read_fdr
+from minigate.estimators.notes import incomplete_notes, leakage_notes, leaking
 from minigate.estimators.parallel import Parallel, reporting
 from minigate.estimators.scoring import read_metric
 from minigate.estimators.selector import Selector
 from minigate.estimators.stability import StabilitySelector
-from minigate.estimators.summary import UNPROVEN, ColumnEvidence, leakage_notes, leaking
+from minigate.estimators.summary import ColumnEvidence
 from minigate.table import read_job
 from minigate.table.text import format_table, spelled_out
 from minigate.work import Workers
@@ -42,6 +43,13 @@ def run(options: Namespace) -> None:
             selector.progress = workers.progress
         selector.fit(cleaned.X, cleaned.y, groups=cleaned.groups)
     note_if_unsafe(options.method, selector, cleaned)
+    if options.fdr is not None and isinstance(selector, GateSelector):
+        adjusted = read_job(
+            cleaned.X, cleaned.y, cleaned.task, keep=selector.keep, takes_gaps_in_keep=False
+        )
+        for line in incomplete_notes(adjusted):
+            cleaned.notes.append(line)
+            note(line)
     if options.trace and isinstance(selector, GateSelector):
         print(selector.trace_, file=sys.stderr)
     selected = [cleaned.X.names[at] for at in selector.best_first()]
@@ -86,8 +94,9 @@ def _heading(options: Namespace, cleaned: Cleaned, kept: int) -> str:
 def _rule(selector: Selector) -> tuple[str, dict[str, Any]]:
     """What the selector promises: as a last line, and for JSON."""
     if isinstance(selector, GateSelector):
-        notes = [f"\n{line}" for line in selector.summary().notes if line.startswith(UNPROVEN)]
-        return "".join(notes), {"fdr": selector.fdr}
+        summary = selector.summary()
+        lines = "".join(f"\n{line}" for line in summary.about_left_out())
+        return lines, {"fdr": selector.fdr, "left_out": summary.left_out}
     if not isinstance(selector, StabilitySelector):
         return "", {}
     threshold, bound = selector.threshold_, selector.expected_false_

@@ -20,9 +20,10 @@ from minigate.selection import Selection, Settings, select
 from minigate.table import Job
 
 from .base import Seed, generator
+from .findings import Findings
 from .parallel import Parallel
 from .selector import Selector
-from .summary import Findings, Summary
+from .summary import Summary
 from .trace import Trace
 
 GATES: dict[str, Callable[[int], Gate]] = {
@@ -111,7 +112,8 @@ class GateSelector(Selector, Parallel):
         return super().__getstate__()
 
     def _read(self, X: Any, y: Any, **options: Any) -> Job:
-        return super()._read(X, y, weights_are_counts=self.weights_are_counts, **options)
+        own = {"weights_are_counts": self.weights_are_counts, "takes_gaps_in_keep": not self.fdr}
+        return super()._read(X, y, **own, **options)
 
     def _search_settings(self) -> Settings:
         if not isinstance(self.effort, Real) or not 0 < self.effort <= MAX_EFFORT:
@@ -124,7 +126,7 @@ class GateSelector(Selector, Parallel):
         if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:
             raise ValueError(
                 f"to choose k, at least {_ROWS_TO_CHOOSE_K} rows are needed, and X has "
-                f"{len(job.table)}; give k"
+                f"{len(job.table)}; give k" + " in place of fdr" * bool(self.fdr)
             )
         job.require_groups_or_series()
         gate, settings = _gate_maker(self.gate), self._search_settings()

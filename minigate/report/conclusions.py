@@ -14,14 +14,17 @@ from .record import Report, Scores
 _SURE_OF_A_GAIN = 0.975
 _SURE_OF_A_LOSS = 0.95  # Lower, since a loss that goes unsaid does more harm than a false alarm.
 _NEGLIGIBLE, _SLIGHT = 0.01, 0.04  # Of the gain over no columns.
+_UNDERSTATED = 0.2  # Also of that gain.
 _FEW_CASES = 10
 _INDEPENDENT = "The rows were taken as independent of each other."
 
 
-def score_text(value: float) -> str:
+def score_text(scores: Scores, value: float) -> str:
+    """Errors are in the target's units, and so may be of any size."""
     if math.isnan(value):
         return ""
-    return f"{value:z.3f}" if not value or 1e-4 < abs(value) < 100 else short(value)
+    is_tiny = 0 < abs(value) < 1e-4 and scores.key != "r2"
+    return short(value) if is_tiny or abs(value) >= 100 else f"{value:z.3f}"
 
 
 def with_all(report: Report, scores: Scores) -> Array | None:
@@ -38,9 +41,11 @@ def headline(report: Report) -> str:
         return f"{text} There is no held-out score: {scores}."
     path, every = scores.path, with_all(report, scores)
     text += f" On rows that played no part in the choice, the {path.metric} is "
-    text += f"{score_text(path.chosen_scores.mean())}, against " * bool(kept)
-    text += f"{score_text(path.scores[0])} with no columns"
-    return text + ("." if every is None else f" and {score_text(every.mean())} with all columns.")
+    text += f"{score_text(scores, path.chosen_scores.mean())}, against " * bool(kept)
+    text += f"{score_text(scores, path.scores[0])} with no columns"
+    return text + (
+        "." if every is None else f" and {score_text(scores, every.mean())} with all columns."
+    )
 
 
 def verdicts(report: Report, scores: Scores) -> list[tuple[str, bool]]:
@@ -62,16 +67,40 @@ def _comparisons(report: Report, scores: Scores) -> list[tuple[str, bool]]:
         if is_any_use:
             return [(f"Yet all columns together clearly help to predict {name}.", True)]
         return [("All columns together do not clearly help either.", False)] * (every is not None)
+    found, chosen = [], "Columns chosen this way"
+    if _is_understated(report, scores):
+        kept, chosen = _at_kept_size(report, scores), "So many columns"
+        text = "That score understates the list below, since the folds had fewer rows and kept "
+        text += f"fewer columns. Each fold's best {len(report.summary)} score "
+        found.append((f"{text}{score_text(scores, kept.mean())}.", False))
     is_use = _is_clear(kept - none, _SURE_OF_A_GAIN)
     if is_use and report.alarms:
-        found = [("Do not rely on these scores until each column named above is checked.", True)]
+        found.append(
+            ("Do not rely on these scores until each column named above is checked.", True)
+        )
     elif is_use:
-        found = [(f"Columns chosen this way clearly help to predict {name}.", False)]
+        found.append((f"{chosen} clearly help to predict {name}.", False))
     else:
-        found = [(f"These rows do not show that columns chosen this way predict {name}.", True)]
+        text = f"These rows do not show that columns chosen this way predict {name}"
+        found.append((f"{text}, as judged by the {scores.path.metric}.", True))
     if every is not None and (is_use or is_any_use) and len(report.summary) < report.columns:
         found.append(_beside_all(every - kept, max(every.mean(), kept.mean()) - none.mean()))
     return found
+
+
+def _at_kept_size(report: Report, scores: Scores) -> Array:
+    return np.asarray(
+        scores.path.fold_scores[:, scores.path.sizes.tolist().index(len(report.summary))]
+    )
+
+
+def _is_understated(report: Report, scores: Scores) -> bool:
+    path, as_many = scores.path, _at_kept_size(report, scores)
+    gain, missed = as_many - path.fold_scores[:, 0], (as_many - path.chosen_scores).mean()
+    is_fewer = path.chosen_sizes.mean() < len(report.summary)
+    return bool(
+        is_fewer and missed > _UNDERSTATED * gain.mean() and _is_clear(gain, _SURE_OF_A_GAIN)
+    )
 
 
 def _beside_all(leads: Array, gain: float) -> tuple[str, bool]:
@@ -121,7 +150,7 @@ def about_the_score(report: Report, scores: Scores) -> str:
 
 
 def about_the_folds(report: Report, scores: Scores) -> str:
-    path, sizes, count = scores.path, scores.path.chosen_sizes, len(report.summary)
+    sizes, count = scores.path.chosen_sizes, len(report.summary)
     kept = f"{sizes.min()} to " * bool(np.ptp(sizes)) + counted(sizes.max(), "column")
     text = (
         "The score is that of the way of choosing, and not of the very list below. In "
@@ -130,7 +159,7 @@ def about_the_folds(report: Report, scores: Scores) -> str:
         "Another model may score higher."
     )
     if count and not sizes.min() <= count <= sizes.max():
-        score = score_text(path.scores[path.sizes.tolist().index(count)])
+        score = score_text(scores, _at_kept_size(report, scores).mean())
         text += f" With each fold's best {count}, as many as were kept here, the score is {score}."
     return text + " All columns were too many to be scored." * (with_all(report, scores) is None)
 
@@ -161,6 +190,12 @@ def about_the_rule(report: Report) -> list[str]:
             f"The columns were chosen at a false discovery rate of {percent(report.fdr)}: the aim "
             "is that, on average, no more than this share of them are false findings."
         )
+        if any(each.q_value >= report.fdr for each in report.summary):
+            found.append(
+                "That leaves aside those with a larger q-value, which were kept on request or with "
+                "their group."
+            )
+        found += report.summary.about_left_out()
     if stability:
         text = (
             "The frequency is the share of random halves of the rows in which a column, or a near "
@@ -176,7 +211,8 @@ def about_the_rule(report: Report) -> list[str]:
         if stability.is_dense:
             text += (
                 " Many columns here say much the same, so a pick counts as false only if it is "
-                "unrelated to the target."
+                "unrelated to the target. The p-values and q-values ask more, namely whether a "
+                "column adds to all the others, so in such a panel most of them are near 1."
             )
         found.append(
             text + " The bound does not apply here, since k was given." * report.is_k_given

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from minigate.estimators.base import generator
+from minigate.estimators.findings import Findings
 from minigate.estimators.gate_selector import GateSelector
 from minigate.estimators.held_out import can_score_all
+from minigate.estimators.notes import leakage_notes, row_notes, set_aside_notes
 from minigate.estimators.own_model import Scorer
 from minigate.estimators.parallel import reporting
 from minigate.estimators.path import SIZES, path_of
@@ -17,13 +19,7 @@ from minigate.estimators.resampling import Resampler
 from minigate.estimators.scoring import positive_class, read_metric
 from minigate.estimators.selector import Selector
 from minigate.estimators.stability import StabilitySelector
-from minigate.estimators.summary import (
-    Findings,
-    Summary,
-    leakage_notes,
-    row_notes,
-    set_aside_notes,
-)
+from minigate.estimators.summary import Summary
 from minigate.selection import evidence_on
 from minigate.table import Job, read_job
 from minigate.work import Workers

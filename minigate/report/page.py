@@ -72,8 +72,8 @@ def _opening(report: Report) -> list[Markup]:
 
 def _score_cards(report: Report, scores: Scores) -> Markup:
     def card(name: str, by_fold: Array) -> Markup:
-        error = f"± {score_text(standard_error(by_fold))}" * (len(by_fold) > 1)
-        return tag("div", name, tag("b", score_text(by_fold.mean())), error)
+        error = f"± {score_text(scores, standard_error(by_fold))}" * (len(by_fold) > 1)
+        return tag("div", name, tag("b", score_text(scores, by_fold.mean())), error)
 
     cards = [card("no columns", scores.path.fold_scores[:, 0])]
     cards += [card("kept columns", scores.path.chosen_scores)] * bool(len(report.summary))
@@ -137,6 +137,7 @@ def _key_to_the_evidence(report: Report) -> Markup:
         * bool(report.rare and report.rare.cases < report.rows.cases / 10),
         "correlation": f"With {_correlated_with(report)}, for this column alone. A category's has "
         "no sign.",
+        "alone": "The column tells about the target even without any other.",
     }
     if any(math.isnan(each.q_value + each.drop) for each in report.summary):
         meanings["a blank"] = "This figure is not known."

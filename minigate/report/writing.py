@@ -48,7 +48,7 @@ def write_html(
     if not isinstance(selector, Selector):
         raise ValueError(f"write_html takes one of minigate's selectors, not {selector!r}")
     require_writable(path)
-    name = str((has(y, "name") and y.name) or "the target")
+    name = str((has(y, "name") and y.name) or "y")
     given = {"groups": groups, "time": time, "sample_weight": sample_weight}
     X, given = selector._checked(X), {key: each for key, each in given.items() if each is not None}
     verbose = getattr(selector, "verbose", False)

@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from minigate.autograd import Array
 from minigate.stats.structure import sums_by
 
 from .problem import BINS, Problem
@@ -17,9 +16,12 @@ from .significance import log_p
 from .state import State
 
 
-def without_identifier(problem: Problem, keep: Array) -> Problem:
-    """Beside its groups' means, the effects of other columns would be hard to see."""
-    if (identifier := problem.structure.identifier) is None or identifier in keep:
+def without_identifier(problem: Problem) -> Problem:
+    """Beside its groups' means, the effects of other columns would be hard to see.
+
+    It stays if it is in `keep` and has a flag for each level. Else the test allows for the groups.
+    """
+    if (identifier := problem.structure.identifier) is None or identifier in problem.by_level:
         return problem
     return problem.take(np.flatnonzero(problem.positions != identifier))
 

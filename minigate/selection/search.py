@@ -50,7 +50,8 @@ def add_and_prune(state: State, nominees: list[Term], context: Context) -> State
     sloped = {t.columns[0] for t in terms if t.kind == "slope" and not t.is_averaged}
     rows = problem.effective_size
     rows *= problem.structure.held_out_efficiency if problem.is_fixed_in_groups else 1
-    room = max(settings.room(rows, problem.tested) - sum(term.freedom for term in terms), 1)
+    used = sum(term.freedom for term in terms if not term.is_fixed)
+    room = max(settings.room(rows, problem.tested) - used, 1)
     for nominee in [*nominees, *slopes_of(model.columns)]:
         new = [Term((at,)) for at in nominee.columns if at not in sloped]
         new += [nominee] * (nominee.kind != "slope")

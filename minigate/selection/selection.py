@@ -14,7 +14,7 @@ from minigate.work import Workers
 from .budget import GateKind
 from .choosing import Choice, best_k, best_size
 from .constraints import Constraints
-from .evidence import Evidence, Significance, Source, partners_in, significance
+from .evidence import Elsewhere, Evidence, Source, partners_in, significance
 from .labels import telling_labels, without_identifier
 from .problem import Problem, prepare, unique
 from .pruning import by_importance
@@ -35,6 +35,16 @@ class Selection:
     evidence: Evidence  # On the first k columns.
 
 
+@dataclass
+class _Found:
+    """What the search leaves, by position in X."""
+
+    kept: Array
+    others: Array  # Best first.
+    rounds: tuple[Round, ...]
+    elsewhere: Elsewhere
+
+
 def select(
     data: Data,
     k: int | None,
@@ -45,71 +55,84 @@ def select(
     workers: Workers,
 ) -> Selection:
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
-    kind = GateKind(make_gate)
     whole = prepare(data, settings.max_rows, rng, constraints.keep, constraints.keep)
-    problem = without_identifier(whole, constraints.keep)
-    keep, positions = problem.find(constraints.keep), problem.positions
+    problem = without_identifier(whole)
+    keep = problem.find(constraints.keep)
     room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
-    searching = settings.for_fdr(settings.fdr) if settings.fdr else settings
-    context = Context(room and min(room, problem.columns), keep, kind, searching, rng)
+    context = Context(room and min(room, problem.columns), keep, GateKind(make_gate), settings, rng)
     terms = adjustments(problem, keep, settings.curves, settings.room(problem.effective_size, 0))
-    state, choice = start(problem, terms, searching), None
+    state = strict = start(problem, terms, settings)
+    choice = None
     if problem.columns:
         with workers.sharing(problem) as runner:
-            state = search(state, context, partial(runner.step, "rounds"))
-            if not settings.fdr:  # Held-out rows vouch for a set, and not for each of its columns.
+            report = partial(runner.step, "rounds")
+            state = strict = search(state, context, report)
+            if settings.fdr:  # Held-out rows vouch for a set, and not for each of its columns.
+                context = replace(context, settings=settings.for_fdr(settings.fdr))
+                state = search(state, context, report)
+            else:
                 choose = partial(best_k, k=context.k) if context.k else best_size
                 choice = choose(state, context, runner)
 
+    found = _found(data, state, choice, context, room, constraints.keep)
+    ranking = unique(found.kept, found.others, np.arange(problem.tested))
+    source = partial(_source, whole, state, strict, constraints.keep, settings)
+    passed, rounds, tested = found.kept, found.rounds, None
+    if settings.fdr:
+        tested = significance(source(passed), found.elsewhere.evidence, settings.fdr)
+        passed = passed[[at in tested and tested[at].q_value < settings.fdr for at in passed]]
+        ranking = unique(passed, ranking)
+    ranking, count = constraints.applied(ranking, len(passed) if k is None else k, k is not None)
+    kept = ranking[:count]
+    if settings.fdr:
+        rounds += (_record(found.kept, kept, "q-values", state.model.unexplained),)
+
+    is_dense = k is None and choice is not None and choice.size > len(state.model.columns)
+    searched = whole.positions[whole.find(kept)]
+    evidence = Evidence(source(kept), searched, is_dense, found.elsewhere, tested)
+    ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
+    steps = state.steps + (choice.steps if choice else 0)
+    return Selection(ranking, count, rounds, steps, evidence)
+
+
+def _found(
+    data: Data, state: State, choice: Choice | None, context: Context, room: int | None, keep: Array
+) -> _Found:
+    """The choice, with whatever all rows of a tall table, an identifier and a date add to it."""
+    problem, settings = state.problem, context.settings
     kept, others, rounds = _chosen(state, context, choice)
     sampled = significant = set(_evidence_in(state))
     known, partners = dict[int, float](), partners_in(state, context)
-    is_dense = k is None and len(kept) > len(state.model.columns)
     is_open = len(state.model.columns) < (room or problem.tested)
     is_sampled = len(data.y) > settings.max_rows
     if is_sampled and is_open and (tall := on_all_rows(data, state, replace(context, k=room))):
-        fillers = kept[~np.isin(kept, positions[state.model.columns])]
+        fillers = kept[~np.isin(kept, problem.positions[state.model.columns])]
         kept, known = unique(_by_importance(*tall), fillers), _evidence_in(tall[0])
         significant, partners = set(known), partners_in(*tall)
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
     if labels := telling_labels(state, settings):  # After the columns that serve for new rows too.
-        first = kept[np.isin(kept, [*significant, *constraints.keep])]
-        kept = unique(first, np.array([*labels]), kept)
+        kept = unique(kept[np.isin(kept, [*significant, *keep])], np.array([*labels]), kept)
         known |= {at: each for at, each in labels.items() if at not in significant}
     if not settings.fdr:
         kept, others = _with_regard_to_copies(
             problem, kept, others, [*significant, *known], context
         )
-    ranking = unique(kept, others, np.arange(problem.tested))
-    ranking, count = constraints.applied(ranking, len(kept) if k is None else k, k is not None)
+    elsewhere = Elsewhere(known, partners, {*partners} - sampled, {*labels} - significant)
+    return _Found(kept, others, rounds, elsewhere)
 
-    whole = replace(whole, responses=state.problem.responses, has_spread=state.problem.has_spread)
-    terms = [each.renumbered(whole.find(positions)) for each in state.model.terms]
 
-    def source(chosen: Array) -> Source:
-        columns = whole.find(chosen)[: max(settings.examined, len(chosen) * bool(settings.fdr))]
-        return Source.of(
-            whole, columns, whole.find(constraints.keep), terms, ("columns",), settings
-        )
-
-    tested = None
-    if settings.fdr:
-        tested = significance(source(kept), known)
-        found = kept[
-            [tested.get(at, Significance()).q_value < settings.fdr for at in kept.tolist()]
-        ]
-        ranking, count = constraints.applied(unique(found, ranking), len(found), False)
-        rounds += (_record(kept, ranking[:count], "q-values", state.model.unexplained),)
-    searched = whole.positions[whole.find(kept := ranking[:count])]
-    shown = set(kept.tolist())
-    unseen = {at: each for at, each in partners.items() if at not in sampled or {*each} - shown}
-    evidence = Evidence(
-        source(kept), searched, is_dense, known, unseen, frozenset(labels) - significant, tested
-    )
-    ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
-    steps = state.steps + (choice.steps if choice else 0)
-    return Selection(ranking, count, rounds, steps, evidence)
+def _source(
+    whole: Problem, state: State, strict: State, keep: Array, settings: Settings, chosen: Array
+) -> Source:
+    """For the `chosen` columns, with the responses and terms that the search found."""
+    problem = state.problem
+    whole = replace(whole, responses=problem.responses, has_spread=problem.has_spread)
+    places = whole.find(problem.positions)
+    terms = [each.renumbered(places) for each in state.model.terms]
+    columns = whole.find(chosen)[: None if settings.fdr else settings.examined]
+    source = Source.of(whole, columns, whole.find(keep), terms, ("columns",), settings)
+    return replace(source, strict=source.problem.find(problem.positions[strict.model.columns]))
 
 
 def _evidence_in(state: State) -> dict[int, float]:

@@ -114,10 +114,11 @@ class Settings:
         """Whether the rows are too few for hidden layers, or to be held out."""
         return rows < min(columns, self.rows_per_winner * k)
 
-    def for_fdr(self, fdr: float | None) -> Settings:
+    def for_fdr(self, fdr: float) -> Settings:
         """A search whose bar falls with each finding, as in Benjamini and Hochberg's procedure."""
-        level = max(self.candidate_level, fdr or 0)
-        return replace(self, fdr=fdr, level=level, level_rows=sys.maxsize, step_up=1)
+        stages = tuple(each for each in self.stages if each in (*self.cheap, "pairs"))
+        level = max(self.candidate_level, fdr)
+        return replace(self, fdr=fdr, stages=stages, level=level, level_rows=sys.maxsize, step_up=1)
 
     def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.

@@ -75,7 +75,7 @@ def adjustments(problem: Problem, keep: Array, curves: int, room: float) -> list
         tables = tables[1:][tables[1:].any(axis=1)]
         if problem.positions[column] in problem.by_level:
             counts = problem.counts[column]
-            levels = np.argsort(-counts, kind="stable")[1 : min(np.count_nonzero(counts), most)]
+            levels = np.argsort(-counts, kind="stable")[1 : np.count_nonzero(counts)]
             tables = np.eye(BINS, dtype=np.float32)[levels]
         terms += [Term((column,), each[None], is_fixed=True) for each in tables]
     return terms

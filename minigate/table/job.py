@@ -13,6 +13,7 @@ from minigate.encoding import Data
 from minigate.selection import Constraints
 from minigate.stats.columns import in_proportion
 from minigate.stats.folds import Split
+from minigate.stats.sparse import dense
 from minigate.stats.structure import Structure
 
 from .constraints import read_constraints
@@ -40,6 +41,7 @@ class Job:
     groups: Given
     times: Given
     as_given: dict[str, Any] = field(default_factory=dict)  # Any weights, groups and time.
+    incomplete: int = 0  # How many were left out for a gap in a column of `keep`.
 
     @cached_property
     def structure(self) -> Structure:
@@ -112,6 +114,7 @@ def read_job(
     weights_are_counts: bool = False,
     find_gaps: bool = True,
     takes_sparse: bool = True,
+    takes_gaps_in_keep: bool = True,
 ) -> Job:
     X = as_rows(X)
     constraints = read_constraints(X, keep, feature_groups)
@@ -123,6 +126,8 @@ def read_job(
     require_aligned(X, y=y, **as_given)
     weights = None if sample_weight is None else read_weights(sample_weight, rows)
     is_wanted = np.ones(rows, bool) if weights is None else weights > 0
+    has_gap = np.zeros(rows, bool) if takes_gaps_in_keep else _gaps_in(table, constraints.keep)
+    is_wanted &= ~has_gap
     target = read_target(y, rows, task, is_wanted)
     is_used = is_wanted if target.is_used is None else target.is_used
     sources, unlabelled = np.flatnonzero(is_used), int(np.sum(is_wanted & ~is_used))
@@ -140,6 +145,7 @@ def read_job(
     return Job(
         table, target, count, constraints, weights, sources,
         given=rows, unlabelled=unlabelled, groups=groups, times=time, as_given=as_given,
+        incomplete=int(has_gap.sum()),
     )  # fmt: skip
 
 
@@ -151,6 +157,19 @@ def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = Non
     rows, target = np.arange(len(matrix)), read_target(y, len(matrix), task)
     groups, time = read_groups_and_times(groups, time, len(rows), rows)
     return Job(table, target, None, constraints, None, rows, len(rows), 0, groups, time)
+
+
+def _gaps_in(table: Table, keep: Array) -> Array:
+    """The rows that cannot be adjusted for `keep`. In them, its proxies would seem to matter."""
+    values = dense(table.values[:, keep])
+    blank = [at in table.readings and "" in table.readings[at].labels[:1] for at in keep.tolist()]
+    gaps = np.isnan(values) | ((values == 0) & np.array(blank, bool))  # A category's first level.
+    if (has_gap := gaps.any(axis=1)).mean() > 0.5:
+        raise ValueError(
+            f"with fdr, rows that have a gap in a column of keep are left out, and that is most of "
+            f"them: {table.names[keep[gaps.sum(axis=0).argmax()]]!r} has the most gaps"
+        )
+    return np.asarray(has_gap)
 
 
 def _cases(counts: Array, columns: int) -> Array:

@@ -103,3 +103,11 @@ def test_a_notebook_gets_a_table_in_which_names_stay_text(table):
     assert "&lt;b&gt;a&lt;/b&gt;" in shown
     assert "q-value" in shown
     assert "<b>" not in shown
+
+
+def test_a_column_with_other_information_is_no_stand_in():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 2)) + 0.9 * rng.normal(size=(5000, 1))
+    y = X.sum(axis=1) + rng.normal(size=5000)
+    assert abs(r_squared(X[:, :1], y) - r_squared(X[:, 1:], y)) < 0.02
+    assert summary_of(X, y, k=1)[0].stand_ins == ()

@@ -92,7 +92,43 @@ def test_columns_that_cannot_be_told_from_their_relatives_are_named_and_left_out
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     summary = GateSelector(fdr=0.1, random_state=0).fit(X, y).summary()
     assert "worst area" not in [each.name for each in summary]
-    assert summary.notes[-1].startswith("Not proven at this false discovery rate: 'worst area'")
+    assert "worst area" in summary.left_out
+    assert "Left out at this false discovery rate: " in str(summary)
+
+
+def test_lucky_columns_do_not_vouch_for_each_other_in_a_cox_model():
+    shares = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, end = rng.normal(size=(300, 300)), rng.exponential(3, 300)
+        time = rng.exponential(np.exp(-0.8 * X[:, :3].sum(axis=1)))
+        found = kept(X, np.c_[np.minimum(time, end), time < end], fdr=0.1, task="survival")
+        assert {0, 1, 2} <= {*found}
+        shares.append(np.mean(found > 2))
+    assert np.mean(shares) < 0.2
+
+
+@pytest.mark.parametrize("batches", [80, 200])
+def test_many_batches_are_adjusted_for(batches):
+    rng, batch = np.random.default_rng(6), np.arange(5 * batches) % batches
+    X = rng.normal(size=(len(batch), 200)) + rng.normal(size=(batches, 200))[batch]
+    y = X[:, 0] + 1.5 * rng.normal(size=batches)[batch] + rng.normal(size=len(batch))
+    X = pd.DataFrame(X).add_prefix("g").assign(batch=[f"b{each}" for each in batch])
+    assert kept(X, y, fdr=0.05, keep=["batch"]).tolist() == [0, 200]
+
+
+@pytest.mark.parametrize("is_category", [False, True])
+def test_rows_that_cannot_be_adjusted_are_left_out(is_category):
+    rng = np.random.default_rng(0)
+    age, X = rng.integers(-2, 3, 400), pd.DataFrame(rng.normal(size=(400, 30))).add_prefix("g")
+    X.iloc[:, 1:] += age[:, None]
+    y = X.g0 + 2 * age + rng.normal(size=400)
+    X["age"] = pd.Series(age, dtype="category" if is_category else float).where(X.index >= 80)
+    summary = GateSelector(fdr=0.1, keep=["age"], random_state=0).fit(X, y).summary()
+    assert [each.name for each in summary] == ["age", "g0"]
+    assert "Rows left out of the selection for a gap in a column of keep: 80." in summary.notes
+    with pytest.raises(ValueError, match="'age' has the most gaps"):
+        kept(X[:120], y[:120], fdr=0.1, keep=["age"])
 
 
 @pytest.mark.parametrize("fdr", [0, 1, -0.1, 5, np.nan, "0.1", True])

@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import minigate as mg
-from minigate.estimators import summary
+from minigate.estimators import findings
 from minigate.stats import mixed as flags
 from minigate.table import Table
 from minigate.table.cells import Reading
@@ -37,7 +37,7 @@ def test_six_gigabytes_of_flags_are_refused_before_they_are_made(kind):
 def towns(monkeypatch):
     """The flags of `town` are just over the limit."""
     monkeypatch.setattr(flags, "MAX_FLAG_CELLS", 2999)
-    monkeypatch.setattr(summary, "ROWS_FOR_FLAGS", 500)
+    monkeypatch.setattr(findings, "ROWS_FOR_FLAGS", 500)
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"town": rng.choice(list("abcde"), 1000), "size": rng.normal(size=1000)})
     return X, 1.0 * (X.town == "b") + 0.4 * rng.normal(size=1000)

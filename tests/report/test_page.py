@@ -80,7 +80,7 @@ def test_any_selector_gets_its_evidence_and_true_averages(mixed, tmp_path):
 def test_other_targets(table, tmp_path, task):
     y, expected = {
         "noise": (table.e, "No column met the bar"),
-        "classes": (np.digitize(table.two, [-2, 2]), "share with the target = 2"),
+        "classes": (np.digitize(table.two, [-2, 2]), "share with y = 2"),
         "survival": (
             np.column_stack([np.exp(table.two), table.e < 1]),
             "multiple of those expected",

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import minigate as mg
-from minigate.estimators import summary
+from minigate.estimators import notes
 from minigate.estimators.summary import ColumnEvidence, Summary
 from minigate.report.gathering import gather
 from minigate.report.page import render
@@ -50,6 +50,7 @@ def test_a_rare_class_is_scored_counted_and_drawn(report, fraud):
     [
         ([0.7, 0.71, 0.72], [0.8, 0.82, 0.81], "All columns score clearly better"),
         ([0.8, 0.82, 0.81], [0.7, 0.71, 0.72], "The kept columns score clearly better"),
+        ([0.8, 0.82, 0.81], [0.81, 0.83, 0.819], "better than the kept ones, but only slightly"),
         ([0.8, 0.82, 0.81], [0.81, 0.81, 0.815], "about as well as all columns"),
         ([0.7, 0.72, 0.74], [0.85, 0.7, 0.75], "better than the kept ones, but the folds vary"),
         ([0.6, 0.45, 0.55], [0.5, 0.6, 0.45], "do not show that columns chosen this way predict"),
@@ -121,8 +122,8 @@ def test_the_summarys_pairs_are_drawn_with_levels_in_order(mixed):
 
 
 def test_leakage_is_checked_once(table, monkeypatch):
-    calls, leaks = [], summary.leaks
-    monkeypatch.setattr(summary, "leaks", lambda *given: calls.append(1) or leaks(*given))
+    calls, leaks = [], notes.leaks
+    monkeypatch.setattr(notes, "leaks", lambda *given: calls.append(1) or leaks(*given))
     X = np.column_stack([table.X, table.two])
     report = gather(mg.FilterSelector(k=1).fit(X, table.two), X, table.two, "y", cv=2)
     text = words(report)
@@ -136,3 +137,12 @@ def test_another_score(fraud, tmp_path):
         mg.report.write_html(selector, *fraud, path, scoring="r2")
     mg.report.write_html(selector, *fraud, path, cv=2, scoring="accuracy")
     assert re.search(r"the accuracy is 0.9\d\d, against 0.950", path.read_text("utf-8"))
+
+
+def test_folds_that_keep_too_few_columns_do_not_condemn_the_list(report):
+    few = {"chosen_sizes": np.array([0, 1, 0]), "chosen_scores": np.array([0.5, 0.65, 0.5])}
+    path = replace(report.scores.path, **few)
+    text = words(replace(report, scores=replace(report.scores, path=path)))
+    assert "That score understates the list below" in text
+    assert ("do not show" in text, "clearly better" in text) == (False, False)
+    assert "understates" not in words(report)

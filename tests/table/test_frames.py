@@ -142,7 +142,7 @@ def test_a_column_or_a_row_may_have_any_name(tmp_path):
         assert_array_equal(selector.transform(X), X[["collect", "toarray"]])
     assert mg.ols(X, y).names[1:] == tuple(NAMES)
     write_html(selector, X, y.to_frame("name"), tmp_path / "page.html", cv=2)
-    assert "matter for the target" in (tmp_path / "page.html").read_text("utf-8")
+    assert "matter for y" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_arrow_needs_no_pandas_and_arrays_need_no_arrow():

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from minigate.autograd import Array
-from minigate.estimators.summary import set_aside_notes
+from minigate.estimators.notes import set_aside_notes
 from minigate.table import Table, read_job
 from minigate.table.cells import NUMBERS
 from minigate.table.rows import require_no_gaps

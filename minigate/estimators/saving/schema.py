@@ -88,6 +88,7 @@ RECORDS: dict[str, tuple[Any, dict[str, str]]] = {
     "constraints": (Constraints, {"keep": "keep", "groups": "group"}),
     "summary": (Summary, {
         "columns": "columns", "notes": "notes", "interactions": "interactions",
+        "left_out": "left_out",
     }),
     "column_evidence": (ColumnEvidence, {
         "name": "name", "position": "position", "drop": "drop", "correlation": "correlation",

@@ -1,11 +1,11 @@
 """The evidence for each kept column. It is worked out from those columns, for any selector."""
 
-from .findings import Evidence, Finding, evidence_on
-from .p_values import Significance, significance
-from .roles import Partners, Role, partners_in
+from .findings import Elsewhere, Evidence, Finding, evidence_on
+from .p_values import significance
+from .roles import Role, partners_in
 from .source import Source
 
 __all__ = [
-    "Evidence", "Finding", "Partners", "Role", "Significance", "Source",
+    "Elsewhere", "Evidence", "Finding", "Role", "Source",
     "evidence_on", "partners_in", "significance",
 ]  # fmt: skip

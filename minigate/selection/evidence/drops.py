@@ -69,7 +69,7 @@ class CrossValidation:
         self.losses, best = self._losses(self.whole)
         self.sharpenings = sorted({1.0, best})
 
-    def cost(self, column: int, others: list[Term] | None = None) -> tuple[float, float]:
+    def cost(self, column: int | None, others: list[Term] | None = None) -> tuple[float, float]:
         """The fall in R² without a column's terms, or with others for them; and its error."""
         own = np.flatnonzero([column in each.columns for each in self.terms])
         predictions, weights = self.whole.copy(), self.problem.weights

@@ -29,6 +29,17 @@ class Finding:
     stand_ins: dict[int, float]  # The fall in R² with each in its place.
 
 
+@dataclass(frozen=True)
+class Elsewhere:
+    """What the search knows by position in X, and the kept columns' sampled rows may not show."""
+
+    # The adjusted −ln p from tests of all rows of a tall table, or of the groups.
+    evidence: dict[int, float] = field(default_factory=dict)
+    partners: Partners = field(default_factory=dict)  # Of each significant column.
+    faint: set[int] = field(default_factory=set)  # Those that took all rows to find.
+    labels: set[int] = field(default_factory=set)  # The identifier and date, by their own test.
+
+
 @dataclass
 class Evidence:
     """Everything here is by position in X."""
@@ -36,11 +47,7 @@ class Evidence:
     source: Source
     searched: Array  # The kept columns that vary. The source holds the best of them.
     is_dense: bool = False
-    # From tests that saw more than the source does: all rows of a tall table, or the groups.
-    known: dict[int, float] = field(default_factory=dict)
-    # For effects that the source cannot show, as it lacks the rows or a partner.
-    partners: Partners = field(default_factory=dict)
-    labels: frozenset[int] = frozenset()  # The identifier and date, if only their own test passed.
+    elsewhere: Elsewhere = field(default_factory=Elsewhere)
     tested: dict[int, Significance] | None = None  # If the selection was made from these.
 
     def __post_init__(self) -> None:
@@ -61,32 +68,37 @@ class Evidence:
         return np.array(order + [at for at in kept.tolist() if at not in self.drops], np.intp)
 
     @property
-    def unproven(self) -> list[int]:
-        """The columns that tell about the target, and were left out for their q-values."""
-        tested = self.tested or {}
-        return [
-            at for at, each in tested.items() if each.is_significant and at not in self.searched
-        ]
+    def left_out(self) -> list[int]:
+        """The columns that seem to tell about the target, and whose q-values were too large."""
+        tested = (self.tested or {}).items()
+        return [at for at, each in tested if each.is_significant and at not in self.searched]
 
     def findings(self, kept: list[int]) -> tuple[list[Finding], list[tuple[int, int]]]:
         """One for each of these columns; and the pairs that interact."""
         source, structure = self.source, self.source.problem.structure
-        tested = significance(source, self.known) if self.tested is None else self.tested
+        elsewhere, searched, tested = self.elsewhere, set(self.searched.tolist()), self.tested
+        if tested is None:
+            tested = significance(source, elsewhere.evidence, source.settings.named_level)
+        unseen = {  # The source lacks the rows, or a partner.
+            at: each
+            for at, each in elsewhere.partners.items()
+            if at in elsewhere.faint or {*each} - searched
+        }
         significant = {at for at, each in tested.items() if each.is_significant}
         drops = {at: drop for at, (drop, _) in self.drops.items()}
-        found = roles(source, significant - {*self.partners}, drops)
-        stand_ins, searched = self._stand_ins(), set(self.searched.tolist())
+        found = roles(source, significant - {*unseen}, drops)
+        stand_ins = self._stand_ins()
 
         def role(position: int) -> tuple[Role, tuple[int, ...]]:
             if position == structure.identifier:
                 return "identifier", ()
-            if position == structure.clock and position in self.labels:
+            if position == structure.clock and position in elsewhere.labels:
                 return "date" if structure.groups is None else "alone", ()
             if position in found:
                 return found[position]
-            if position in self.partners:
-                partners = tuple(at for at in self.partners[position] if at in searched)
-                return "together" if self.partners[position] else "alone", partners
+            if position in unseen:
+                partners = tuple(at for at in unseen[position] if at in searched)
+                return "together" if unseen[position] else "alone", partners
             return "crowd" if self.is_dense and position in searched else "noise", ()
 
         def finding(position: int) -> Finding:
@@ -111,9 +123,12 @@ class Evidence:
             is_copy = problem.copies(np.array([column]), rivals)[0]
             tried = np.flatnonzero(is_copy | (drop > 2 * error))[: settings.relatives]
             for at in tried.tolist():
-                cost = model.cost(column, source.swapped(column, int(rivals[at])))[0]
-                is_little = cost <= max(settings.swap_cost, settings.swap_share * drop)
-                if is_little and (is_copy[at] or cost < drop / 2):
+                terms = source.swapped(column, int(rivals[at]))
+                cost = lost = model.cost(column, terms)[0]
+                if not is_copy[at]:  # What it would add anyway makes up for nothing.
+                    lost -= min(model.cost(None, terms)[0], 0)
+                is_little = lost <= max(settings.swap_cost, settings.swap_share * drop)
+                if is_little and (is_copy[at] or lost < drop / 2):
                     costs[int(positions[rivals[at]])] = cost
             found[int(positions[column])] = dict(sorted(costs.items(), key=lambda each: each[1]))
         return found

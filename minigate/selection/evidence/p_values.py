@@ -21,34 +21,44 @@ class Significance(NamedTuple):
     is_significant: bool = False  # Beside the surest columns, if not beside all that are kept.
 
 
-def significance(source: Source, known: Mapping[int, float]) -> dict[int, Significance]:
-    """By position in X. `known` is the adjusted −ln p of columns that other tests have settled."""
-    problem, settings, kept = source.problem, source.settings, source.kept.tolist()
-    is_free = ~np.isin(source.kept, source.keep)
-    # Each was among the best few of many columns, and its p-value is conditional on that.
-    choices, picks = math.log(problem.tested), math.log(max(int(is_free.sum()), 1))
-    surest, figures = _beside_the_surest(source), []
-    for column, position in zip(kept, problem.positions[kept].tolist(), strict=True):
-        if column in source.keep:
-            figures.append([_p(_evidence(source, source.model, column, []))] * 3)
-        elif position in known:
-            figures.append([_p(known[position] + picks)] * 3)
-        elif (few := _p(surest.get(column, -math.inf) + picks)) == 1:
-            figures.append([1.0] * 3)
-        else:
-            model = _under_the_null(source, column)
-            both = max(
-                few,
-                _p(_evidence(source, model, column, []) - choices + picks),
-            )
-            figures.append([few, both, max(both, _against_rivals(source, model, column))])
+class _PValues(NamedTuple):
+    """Each is at least the one before."""
 
-    found, level = dict[int, Significance](), max(settings.named_level, settings.fdr or 0)
-    for family in is_free, ~is_free:
-        few_p, p_values, contested = np.reshape(figures, (-1, 3))[family].T
-        columns = p_values, q_values(contested), q_values(few_p) <= level
-        records = map(Significance, *(each.tolist() for each in columns), strict=True)
-        found |= dict(zip(problem.positions[source.kept[family]].tolist(), records, strict=True))
+    beside_surest: float
+    beside_kept: float
+    beside_rivals: float
+
+
+def significance(
+    source: Source, known: Mapping[int, float], level: float
+) -> dict[int, Significance]:
+    """By position in X. `known` is the adjusted −ln p of columns that other tests have settled.
+
+    `level` is the false discovery rate for `is_significant`.
+    """
+    positions, is_free = source.problem.positions, ~np.isin(source.kept, source.keep)
+    # Each was among the best few of many columns, and its p-value is conditional on that.
+    choices, picks = math.log(source.problem.tested), math.log(max(int(is_free.sum()), 1))
+    surest = _beside_the_surest(source)
+
+    def p_values(column: int) -> _PValues:
+        if positions[column] in known:
+            return _PValues(*[_p(known[positions[column]] + picks)] * 3)
+        if column in source.keep:
+            return _PValues(*[_p(_evidence(source, source.model, column, []))] * 3)
+        if (first := _p(surest.get(column, -math.inf) + picks)) == 1:
+            return _PValues(1.0, 1.0, 1.0)
+        model = _under_the_null(source, column)
+        second = max(first, _p(_evidence(source, model, column, []) - choices + picks))
+        return _PValues(first, second, max(second, _against_rivals(source, model, column)))
+
+    found = dict[int, Significance]()
+    for family in source.kept[is_free].tolist(), source.kept[~is_free].tolist():
+        tests = [*map(p_values, family)]
+        strict = q_values(np.array([each.beside_rivals for each in tests])).tolist()
+        lenient = q_values(np.array([each.beside_surest for each in tests])).tolist()
+        for column, each, q_value, least in zip(family, tests, strict, lenient, strict=True):
+            found[int(positions[column])] = Significance(each.beside_kept, q_value, least <= level)
     return found
 
 
@@ -71,7 +81,10 @@ def _beside_the_surest(source: Source) -> dict[int, float]:
     For that reason too, a set that passes gives each of its columns the evidence of its weakest.
     """
     problem, terms, settings = source.problem, source.model.terms, source.settings
-    search = problem, source.model, terms, source.keep, len(source.kept), settings
+    among = {*(source.kept if source.strict is None else source.strict), *source.keep}
+    some = [each for each in terms if {*each.columns} <= among]
+    model = source.model if some == terms else fit(problem, some, settings)
+    search = problem, model, some, source.keep, len(source.kept), settings
     surest, found = prune(*search), dict[int, float]()
     for pruned, *_ in qualifying(*search):
         if len(pruned.kept) <= len(surest.kept):

@@ -31,6 +31,7 @@ class Source:
     terms: list[Term]
     relatives: dict[int, Array]
     settings: Settings
+    strict: Array | None = None  # The columns that a search found significant, if there was one.
 
     @classmethod
     def of(
@@ -70,9 +71,9 @@ class Source:
         problem, structure = self.problem, self.problem.structure
         # Beside its groups' means, the effects of other columns would be hard to see.
         is_label = problem.positions == structure.identifier
-        is_label[self.keep] = False
+        is_label &= structure.identifier not in problem.by_level
         terms = [each for each in self.terms if not is_label[[*each.columns]].any()]
-        sizes = np.cumsum([each.freedom for each in terms])
+        sizes = np.cumsum([each.freedom * (not each.is_fixed) for each in terms])
         room = self.settings.room(problem.effective_size, len(self.kept))
         return fit(problem, [*compress(terms, sizes <= room)], self.settings)
 

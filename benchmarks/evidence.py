@@ -74,6 +74,8 @@ def rates(suite, seeds, options):
     peers, fits = [PEERS[name] for name in options.peers], []
     for seed in seeds:
         for name, known in problems(suite, seed, options.field).items():
+            if known.X.shape[1] > options.widest:
+                continue
             for method, rate in [*product([minigate], RATES), *product(peers, [0.1])]:
                 start = time.process_time()
                 kept = method(known.X, known.y, rate, seed)
@@ -147,6 +149,7 @@ def main():
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=[])
     parser.add_argument("--seeds", type=int, help="how many; each suite has its default")
     parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--widest", type=float, default=np.inf, help="skip tables of more columns")
     parser.add_argument("--each", action="store_true", help="a row for each kind of table")
     parser.add_argument("--field", type=Path, help="default: the folder in MINIGATE_FIELD")
     options = parser.parse_args()

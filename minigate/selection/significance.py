@@ -29,7 +29,7 @@ def log_p(chi_square: Array | float, freedom: float | Array) -> Array:
 
 
 def exact_log_p(chi_square: Array | float, freedom: float | Array) -> Array:
-    """For a test that no search led to. The bound above can be twice as large."""
+    """The same from the tail itself. The bound on p can be twice as large."""
     return np.asarray(
         np.fmax(-np.log(chdtrc(freedom, chi_square) + 1e-300), log_p(chi_square, freedom))
     )

@@ -93,7 +93,9 @@ def _beside_the_surest(source: Source) -> dict[int, float]:
     model, settled = fit(problem, surest.terms, settings), {*surest.kept, *source.keep.tolist()}
     for column in set(source.model.columns.tolist()) - settled:
         own = [each for each in terms if column in each.columns]
-        found[column] = _evidence(source, model, column, []) - math.log(problem.tested)
+        # The search's own tail, whose margin allows for tests that are only approximate.
+        evidence = _evidence(source, model, column, [], is_exact=False)
+        found[column] = evidence - math.log(problem.tested)
         if any({*each.columns} - settled - {column} for each in own):  # Its partner was picked too.
             found[column] = min(found[column], surest.dropped.get(column, -math.inf))
     return found
@@ -107,13 +109,15 @@ def _under_the_null(source: Source, column: int) -> Model:
     return fit(source.problem, others, source.settings)
 
 
-def _evidence(source: Source, model: Model, column: int, more: list[Term]) -> float:
+def _evidence(
+    source: Source, model: Model, column: int, more: list[Term], is_exact: bool = True
+) -> float:
     """For a column's terms together, or for the best by itself, beside the model's and `more`."""
     own = [each for each in source.model.terms if column in each.columns]
     terms = [*dict.fromkeys([*own, *model.terms, *more])]
     if not own:
         return -math.inf
-    tests = Tests(source.problem, model, terms, source.settings, is_exact=column in source.keep)
+    tests = Tests(source.problem, model, terms, source.settings, is_exact)
     best = float(tests.evidence()[: len(own)].max())
     return max(best, tests.joint(np.arange(len(terms)) < len(own))) if own[1:] else best
 

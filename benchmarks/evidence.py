@@ -41,7 +41,10 @@ def knockpy(X, y, rate, seed):
 
     np.random.seed(seed)  # noqa: NPY002, as it has no other way to be seeded.
     X = X.to_numpy()
-    knockoffs = KnockoffFilter(ksampler="gaussian", fstat="lasso")
+    # Its logistic Lasso does not run on scikit-learn 1.10. Knockoffs allow any statistic.
+    knockoffs = KnockoffFilter(
+        ksampler="gaussian", fstat="lasso", fstat_kwargs={"y_dist": "gaussian"}
+    )
     return np.flatnonzero(knockoffs.forward(X=(X - X.mean(0)) / X.std(0), y=y, fdr=rate))
 
 

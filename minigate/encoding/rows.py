@@ -29,7 +29,7 @@ def choose_rows(
         drawn = sample_rows(strata[rows], most, rng) if drawn is None else drawn
     else:  # Sorted first, so that the order in which they came does not matter.
         y, first = data.y[rows].reshape(len(rows), -1), cells(data.X, rows, slice(_SORTED_BY))
-        drawn = np.lexsort([*y.T, *first.T[::-1]])
+        drawn = np.lexsort([*y.T[:_SORTED_BY], *first.T[::-1]])
     rows, weights = _thinned(rows[drawn], weights[drawn], strata, rng)
     shuffled = rng.permutation(len(rows))
     return rows[shuffled], weights[shuffled]

@@ -11,8 +11,11 @@ _LONG_TAIL = 5.0  # In standard deviations.
 _TRUE_TO_RANKS = 0.9  # Values that correlate less with their own ranks hide most of their detail.
 
 
-def describe(block: Array) -> tuple[Array, Array, Array]:
-    """For columns given with shape (columns, n): values, twice ranks and order, as in `Problem`."""
+def describe(block: Array, as_is: bool = False) -> tuple[Array, Array, Array]:
+    """For columns given with shape (columns, n): values, twice ranks and order, as in `Problem`.
+
+    With `as_is`, long tails are left as they are.
+    """
     n = block.shape[1]
     centred = near_zero(block)
     order, twice_rank, _ = rank(centred)
@@ -22,7 +25,7 @@ def describe(block: Array) -> tuple[Array, Array, Array]:
     ranks = np.multiply(twice_rank, 0.5 / n, dtype=np.float32)
     agreement = np.vecdot(values, _standardise(ranks)) / n
     uneven = (np.abs(values).max(axis=1) > _LONG_TAIL) | (agreement < _TRUE_TO_RANKS)
-    if uneven.any():
+    if uneven.any() and not as_is:
         normal_scores = ndtri(np.arange(2 * n, dtype=np.float32) / (2 * n))
         values[uneven] = _standardise(normal_scores.take(twice_rank[uneven]))
     return values, twice_rank, order

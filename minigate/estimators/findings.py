@@ -1,7 +1,5 @@
 """From a selection's evidence and its table to a summary."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from minigate.autograd import Array
@@ -22,7 +20,7 @@ class Findings:
     def __init__(self, job: Job, ranking: Array, k: int, evidence: Evidence):
         kept = ranking[:k]
         self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
-        self._correlations = _plain_correlations(job.table.only(kept), job.target, job.weights)
+        self._correlations = _correlations(job, kept)
         self._notes = (
             *[job.structure.note] * bool(job.structure.note),
             *row_notes(job),
@@ -55,12 +53,26 @@ class Findings:
         return Summary(tuple(columns), self._notes, interactions, left_out)
 
 
+def _correlations(job: Job, kept: Array) -> Array:
+    """Of several targets, with the one for which it is largest in size."""
+    if job.target.task == "reconstruction":
+        return np.full(len(kept), np.nan)
+    table = job.table.only(kept)
+    if not job.target.parts:
+        return _plain_correlations(table, job.target, job.weights)
+    found = []
+    for target, rows in map(job.target.only, range(len(job.target.parts))):
+        weights = None if job.weights is None else job.weights[rows]
+        found.append(_plain_correlations(table.rows(rows), target, weights))
+    return np.array(found)[np.abs(found).argmax(axis=0), np.arange(len(kept))]
+
+
 def _plain_correlations(table: Table, target: Target, weights: Array | None) -> Array:
     """On the rows with no gap. For survival, with having the event sooner than expected."""
     table = table.dense() if len(table.gappy) else table
     if len(table) > ROWS_FOR_FLAGS and (table.kinds > 0).any():
         rows = np.random.default_rng(0).choice(len(table), ROWS_FOR_FLAGS, replace=False)
-        table, target = table.rows(rows), replace(target, values=target.values[rows])
+        table, target = table.rows(rows), target.rows(rows)
         weights = None if weights is None else weights[rows]
     X, y, classes = table.values, target.values, 0
     if not X.shape[1]:

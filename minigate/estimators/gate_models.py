@@ -18,7 +18,7 @@ class _GateModel(GateSelector):
     _solves: ClassVar[str]
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
         """Choose the columns, then train a network on them."""
         warn_if_column(y)

@@ -75,10 +75,10 @@ class GateSelector(Selector, Parallel):
     weights_are_counts: bool = False
     random_state: Seed = None
 
-    _does_survival = True
+    _does_survival = _does_several = True
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
         """Choose the columns.
 

@@ -1,6 +1,9 @@
 """What users are told about rows and columns that were left out, and about target leakage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from minigate.autograd import Array
 from minigate.encoding import trimmed
@@ -42,6 +45,17 @@ def set_aside_notes(reasons: dict[str, str]) -> list[str]:
 
 def leaking(job: Job, best_first: Array) -> list[str]:
     """The names of the leading columns that by themselves all but determine the target."""
+    if job.target.task == "reconstruction":
+        return []
+    if job.target.parts:
+        best_first = best_first[:_MOST_SUSPECTS]
+        few = replace(job, table=replace(job.table, structure=job.structure).only(best_first))
+        each = map(few.for_target, range(len(job.target.parts)))
+        return [
+            *dict.fromkeys(
+                name for one in each for name in leaking(one, np.arange(len(best_first)))
+            )
+        ]
     table, y, suspects = job.table, job.target.values, best_first[:_MOST_SUSPECTS]
     y = y[:, 0] if job.target.task == "survival" else y
     suspects = suspects[

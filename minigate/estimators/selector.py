@@ -23,8 +23,8 @@ _RANKED = (
 
 
 def require_plain_task(task: str, name: str) -> str:
-    if task == "survival":
-        raise ValueError(f"{name} does not do survival; GateSelector does")
+    if task in ("survival", "reconstruction"):
+        raise ValueError(f"{name} does not do {task}; GateSelector does")
     return task
 
 
@@ -42,10 +42,12 @@ class Selector(Estimator):
     feature_groups: Any = None
 
     _does_survival: ClassVar[bool] = False
+    _does_several: ClassVar[bool] = False
 
     def _read(self, X: Any, y: Any, **options: Any) -> Job:
         task = self._task()
         task = task if self._does_survival else require_plain_task(task, type(self).__name__)
+        options["takes_several"] = self._does_several
         return read_job(X, y, task, self.k, self.keep, self.feature_groups, **options)
 
     def _task(self) -> str:

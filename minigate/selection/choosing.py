@@ -11,14 +11,17 @@ from minigate.encoding import components
 from minigate.nn.tasks import TWO_CLASSES
 from minigate.work import Runner, seeds
 
+from .filling import LeastSquares
 from .gating import race
 from .model import fit
 from .problem import Problem, unique
+from .pruning import by_importance
 from .screening.columns import dense_signal
 from .settings import Settings
 from .significance import log_p
 from .state import Context, State, secure
 from .subsets import MASKS, folds, train, training_weights
+from .terms import columns_of
 
 Fold = tuple[Array, int]  # The rows that are held out, and a seed.
 
@@ -47,6 +50,37 @@ def best_k(state: State, context: Context, runner: Runner, k: int) -> Choice | N
     by_fold, steps = zip(*runner.map("folds", task, _seeded_folds(problem, context)), strict=True)
     loss = np.hstack(by_fold).mean(axis=1)
     return Choice(rankings[loss.argmin()], k, float(loss.min()), sum(steps))
+
+
+def by_variance(state: State, context: Context, k: int | None) -> Choice:
+    """For several targets, the k columns that explain most; or the fewest that explain enough."""
+    problem, model, settings = state.problem, state.model, context.settings
+    order = unique(context.keep, by_importance(problem, model, settings)).tolist()
+    fit, ranking, left = LeastSquares(problem, model), list[int](), [1.0]
+    enough = 0 if k else 1 - settings.explained
+    while len(ranking) < (k or problem.columns) and (
+        left[-1] > enough or len(ranking) < len(context.keep)
+    ):
+        if len(ranking) < len(order):
+            ranking.append(new := order[len(ranking)])
+            fit.add([t for t in model.terms if new in t.columns and {*t.columns} <= {*ranking}])
+        elif (best := fit.add_best()) is not None:
+            ranking.append(best)
+        else:
+            break
+        left.append(fit.unexplained)
+    # With too few rows, more columns would only seem to explain enough.
+    size = k or max(int(np.argmin(left)), len(context.keep))
+    shaped = columns_of(each for each in model.terms if each.kind != "slope")
+    for _ in range(settings.exchanges * (size >= len(ranking))):
+        if not (pair := fit.exchange(unique(context.keep, shaped))):
+            break
+        ranking[ranking.index(pair[0])], left[-1] = pair[1], fit.unexplained
+    unexplained = left[min(size, len(ranking))]
+    for _ in range(min(size, settings.most_searched)):  # The next best, for other sizes.
+        ranking += [] if (best := fit.add_best()) is None else [best]
+    ranked = unique(np.array(ranking), state.ranking)
+    return Choice(ranked, size, unexplained, stage="variance")
 
 
 def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
@@ -102,12 +136,14 @@ def best_size(state: State, context: Context, runner: Runner) -> Choice | None:
 
 def _tell_alone(problem: Problem, settings: Settings) -> Array:
     """For dependent rows, whether each column's slope is significant with no other beside it."""
-    model = fit(problem, [], settings)
-    assert model.covariance
-    columns = problem.spectra / np.sqrt(model.covariance.variances)
-    variances = np.square(columns) @ np.square(model.whitened).T + 1e-12
-    squares = (np.square(columns @ model.whitened.T) / variances).max(axis=1)
-    tests = problem.tested * len(model.whitened)
+    squares = np.zeros(problem.columns)
+    for model in (fit(part, [], settings) for part in problem.parts):
+        assert model.covariance
+        columns = problem.spectra / np.sqrt(model.covariance.variances)
+        variances = np.square(columns) @ np.square(model.whitened).T + 1e-12
+        found = np.square(columns @ model.whitened.T) / variances
+        squares = np.maximum(squares, found.max(axis=1))
+    tests = problem.tested * len(problem.responses)
     return np.asarray(log_p(squares, 1) > math.log(tests / settings.level))
 
 

@@ -19,6 +19,7 @@ from .settings import Settings
 from .terms import Design, Term, columns_of
 
 RIDGE = 2e-6  # What is left of an exact copy, in float32, is smaller.
+_MOST_LEADING = 32
 
 
 class Regression:
@@ -79,6 +80,7 @@ class Model:
     covariance: Covariance | None = None  # Of the weighted errors, if the rows are dependent.
     # The errors of generalised least squares, as its coefficients.
     whitened: Array = field(default_factory=lambda: np.zeros(0))
+    parts: tuple[Model, ...] = ()  # If the responses have several.
 
     @property
     def terms(self) -> list[Term]:
@@ -91,36 +93,69 @@ class Model:
     @cached_property
     def errors(self) -> Array:
         """Weighted, and scaled to variance 1."""
+        if self.parts:
+            return np.vstack([each.errors for each in self.parts])
         errors = (self.responses - self.fitted) * self.weights
         return np.asarray(errors / (errors.std(axis=1, keepdims=True) + 1e-12))
 
     @cached_property
     def residuals(self) -> Array:
         """A term's score is its sum against these. For a typical one, each row adds variance 1."""
+        if self.parts:
+            return np.vstack([each.residuals for each in self.parts])
         if not (covariance := self.covariance):
             return self.errors
         problem, spread = self.regression.design.problem, np.sqrt(covariance.variances)
         some = problem.spectra[:: 1 + problem.columns // 64] if problem.columns else spread[None]
         usual = np.median(np.square(some / spread).mean(axis=1))
         root = np.sqrt(self.weights / self.weights.mean() / usual, dtype=np.float32)
-        return np.asarray(covariance.cosines.undo(self.whitened / spread) * root)
+        return np.asarray(covariance.cosines.undo(self.evened / spread) * root)
+
+    @cached_property
+    def evened(self) -> Array:
+        """The whitened errors. Targets that share a covariance are brought to one size."""
+        if not self.regression.design.problem.several:
+            return self.whitened
+        sizes = np.vecdot(self.whitened, self.whitened)[:, None] + 1e-12
+        return np.asarray(self.whitened * np.sqrt(sizes.mean() / sizes))
 
     @cached_property
     def leading(self) -> Array:
         """The first residual and two components of any others, for the costlier screens.
 
         With dependent rows the plain errors follow, in which an effect of the level shows.
+        Of several targets, each has its own.
         """
-        found = [self.residuals[:1], components(self.residuals[1:].T, 2)]
+        problem = self.regression.design.problem
+        if problem.is_reconstruction:
+            return components((self.responses - self.fitted).T * np.sqrt(problem.shares), 3)
+        if problem.several:
+            each = np.vstack([part.leading for part in self.parts] or [self.residuals])
+            found = [each if len(each) <= _MOST_LEADING else components(each.T, _MOST_LEADING)]
+        else:
+            found = [self.residuals[:1], components(self.residuals[1:].T, 2)]
         if self.covariance:
             found.append(
                 self.errors[:1] * (self.covariance.effective_size / len(self.weights)) ** 0.5
             )
         return np.vstack(found)
 
+    @cached_property
+    def mixture(self) -> tuple[Array, Array]:
+        """Weights for a mean of the responses' chi-squares; and the scales that it then mixes."""
+        shares = self.regression.design.problem.shares
+        errors = [
+            each.whitened if each.covariance else each.errors for each in self.parts or [self]
+        ]
+        weights, rows = shares / shares.sum(), np.vstack(errors)
+        rows *= np.sqrt(weights / (np.vecdot(rows, rows) + 1e-20))[:, None]
+        return weights, np.linalg.eigvalsh(rows @ rows.T) + 1e-9
+
 
 def fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
     """For dependent rows, feasible generalised least squares follows the plain fit."""
+    if problem.parts[0] is not problem:
+        return _joined(problem, terms, [fit(each, terms, settings) for each in problem.parts])
     model = _plain_fit(problem, terms, settings)
     if not problem.cosines:
         return model
@@ -140,11 +175,21 @@ def fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
     return replace(model, covariance=covariance, whitened=covariance.whitened(errors))
 
 
+def _joined(problem: Problem, terms: list[Term], parts: list[Model]) -> Model:
+    """Gaps take their fitted values, so the rows that have them speak for no other column."""
+    fitted = np.vstack([np.where(m.weights > 0, m.fitted, m.fitted.clip(-5, 5)) for m in parts])
+    is_known = np.vstack([np.broadcast_to(each.weights > 0, each.fitted.shape) for each in parts])
+    responses = np.where(is_known, problem.responses, fitted)
+    regression = Regression(Design(problem, terms), responses, problem.weights)
+    left = 1 - sum(1 - each.unexplained for each in parts)
+    return Model(regression, responses, problem.weights, fitted, left, parts=tuple(parts))
+
+
 def _plain_fit(problem: Problem, terms: list[Term], settings: Settings) -> Model:
     design, family = Design(problem, terms), family_of(problem)
     if not (family and terms and family.events >= settings.events_per_term * (len(terms) + 4)):
         regression = Regression(design, problem.responses, problem.weights)
-        left = min(float(regression.errors.diagonal().mean()), 1)
+        left = min(float(1 - (1 - regression.errors.diagonal()) @ problem.shares), 1)
         return Model(regression, problem.responses, problem.weights, regression.fitted(), left)
 
     links: Array = np.full((1, problem.rows), family.start, np.float32)

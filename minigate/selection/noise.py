@@ -22,6 +22,7 @@ class Noise(NamedTuple):
     errors: Array  # Their sums of products, for responses of length 1.
     inflation: Array  # Each term's robust variance over its plain one.
     jumps: Array  # How far each term's score is from normal.
+    # For several targets, those two have a column for each response.
 
 
 def independent_noise(regression: Regression, model: Model, settings: Settings) -> Noise:
@@ -36,7 +37,8 @@ def independent_noise(regression: Regression, model: Model, settings: Settings) 
     # The floor is not to weaken a test while little is explained.
     inflation = _inflation(regression, model, variances, settings.noise_floor) / (1 + floor)
     blocks = (values for _, values in regression.scaled())
-    return Noise(errors, inflation, _jumps(blocks, model.errors, regression.coefficients[:, 0]))
+    jumps_of = _each_jumps if problem.several else _jumps
+    return Noise(errors, inflation, jumps_of(blocks, model.errors, regression.coefficients))
 
 
 def dependent_noise(regression: Regression, model: Model, settings: Settings) -> Noise:
@@ -52,7 +54,9 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
     products += max(1 - products.diagonal().mean(), 1e-6) * np.eye(len(errors))
     root = np.sqrt(model.weights, dtype=np.float32)
     terms = model.covariance.whitened(next(regression.scaled())[1] * root / rows**0.5)
-    by_row, some = cosines.undo(terms), (errors / np.sqrt(products.diagonal())[:, None])[:3]
+    is_several = regression.design.problem.several is not None
+    some = (errors / np.sqrt(products.diagonal())[:, None])[: None if is_several else 3]
+    by_row = cosines.undo(terms)
     errors_by_row = cosines.undo(some)
 
     views: list[tuple[Array, Array, Array | None]] = [
@@ -61,7 +65,12 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
     ]
     if structure.groups is not None and structure.groups.max() + 1 < rows:
         views.append((by_row, errors_by_row, structure.groups))
-    inflation = np.max([_jackknife(*view) for view in views], axis=0, initial=1)
+
+    def jackknife(terms: Array, errors: Array, units: Array | None) -> Array:
+        found = _jackknife(terms, errors, units)
+        return found if is_several else np.asarray(np.maximum(found[0], found.mean(axis=0)))
+
+    inflation = np.max([jackknife(*view) for view in views], axis=0, initial=1)
     if structure.times is not None and structure.times.max() + 1 < rows:
         # What the rows of one time share is noise for every column but the time itself.
         positions = regression.design.problem.positions
@@ -69,20 +78,19 @@ def dependent_noise(regression: Regression, model: Model, settings: Settings) ->
             (positions[[*term.columns]] != structure.clock).any()
             for term in regression.design.terms
         ]
-        by_time = _jackknife(by_row, errors_by_row, structure.times)
+        by_time = jackknife(by_row, errors_by_row, structure.times)
         inflation = np.maximum(inflation, by_time * at)
     if structure.groups is None and structure.units is not None:
         inflation /= _beside_drift(regression.design.terms, by_row, structure.units)
 
-    signs = regression.coefficients[:, 0]
-    jumps = _jumps([by_row], errors_by_row, signs)
+    signs, jumps_of = regression.coefficients, _each_jumps if is_several else _jumps
+    jumps = jumps_of([by_row], errors_by_row, signs)
     if structure.groups is not None:  # A rare flag may meet a rare class in whole groups.
         means = terms[:, cosines.means]
-        jumps = np.maximum(
-            jumps, _jumps([means], some[:, cosines.means], signs) * np.vecdot(means, means)
-        )
+        by_group = jumps_of([means], some[:, cosines.means], signs).T * np.vecdot(means, means)
+        jumps = np.maximum(jumps, by_group.T)
     lengths = regression.lengths[count:]
-    return Noise(products * rows / np.outer(lengths, lengths), inflation, jumps)
+    return Noise(products * rows / np.outer(lengths, lengths), inflation.T, jumps)
 
 
 def _beside_drift(terms: list[Term], values: Array, periods: Array) -> Array:
@@ -112,7 +120,7 @@ def _jackknife(terms: Array, errors: Array, units: Array | None) -> Array:
         scores -= scores.sum(axis=1, keepdims=True) * leverage
         scores /= np.maximum(1 - leverage, 0.05)
         found.append(np.vecdot(scores, scores))
-    return np.asarray(np.maximum(found[0], np.mean(found, axis=0)))
+    return np.array(found)
 
 
 def _floor(problem: Problem, settings: Settings) -> float:
@@ -153,6 +161,8 @@ def _inflation(
     # those without it hold the effect, and those with it hold its misfit in the tails.
     plain = squares @ weights / rows
     both = fitted / plain, (fitted + change) / (plain + slopes**2)
+    if regression.design.problem.several:
+        return np.asarray(np.maximum(np.minimum(*both), squares @ twice / plain))
     return np.asarray(
         np.maximum(np.mean(both, axis=2).min(axis=0), np.mean(squares @ twice / plain))
     )
@@ -160,16 +170,30 @@ def _inflation(
 
 def _jumps(blocks: Iterable[Array], residuals: Array, signs: Array) -> Array:
     """The size of the jumps of a Poisson sum with each score's skewness or kurtosis."""
-    sums, rows = np.zeros((3, len(signs))), residuals.shape[1]
-    for values in blocks:
-        squares = np.square(values)
-        sums += squares.sum(axis=1), np.vecdot(squares, values), np.vecdot(squares, squares)
-    second, third, fourth = sums / rows + [[1e-20], [0], [0]]
-    errors = components(residuals.T)
-    squares, responses = np.square(errors), len(errors)
-    skewness = third**2 / second**3 * np.square(np.vecdot(squares, errors) / rows).sum()
-    if len(residuals) == 1:  # Skewness lengthens one tail only.
-        skewness *= third * np.sum(residuals**3) * signs > 0
-    kurtosis = np.maximum(fourth / second**2 - 3, 0)
+    if len(residuals) == 1:
+        return _each_jumps(blocks, residuals, signs)[:, 0]
+    (skewness, kurtosis), errors = _shape(blocks), components(residuals.T)
+    squares, (responses, rows) = np.square(errors), errors.shape
+    skewness = skewness**2 * np.square(np.vecdot(squares, errors) / rows).sum()
     kurtosis *= max(np.mean(squares.sum(axis=0) ** 2) - responses * (responses + 2), 0)
     return np.asarray(np.sqrt(np.maximum(skewness, kurtosis) / rows) + 1e-4)
+
+
+def _each_jumps(blocks: Iterable[Array], residuals: Array, signs: Array) -> Array:
+    """The same for each response by itself. Skewness then lengthens one tail only."""
+    centred = residuals - residuals.mean(axis=1, keepdims=True)
+    skewness, kurtosis = map(np.outer, _shape(blocks), _shape([centred]), strict=True)
+    skewness = skewness**2 * (skewness * signs > 0)
+    return np.asarray(np.sqrt(np.maximum(skewness, kurtosis) / residuals.shape[1]) + 1e-4)
+
+
+def _shape(blocks: Iterable[Array]) -> tuple[Array, Array]:
+    """The skewness of each row, and any excess of kurtosis."""
+    sums, rows = np.zeros(()), 0
+    for values in blocks:
+        squares, rows = np.square(values), rows + values.shape[1]
+        sums = np.add(
+            sums, [squares.sum(axis=1), *(np.vecdot(squares, x) for x in (values, squares))]
+        )
+    second, third, fourth = sums / rows + [[1e-20], [0], [0]]
+    return third / second**1.5, np.maximum(fourth / second**2 - 3, 0)

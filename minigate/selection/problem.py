@@ -10,12 +10,14 @@ from minigate.autograd import Array
 from minigate.encoding import Data, choose_rows, components, describe, placed, promising_columns
 from minigate.nn.correlated import NEAR_COPY
 from minigate.nn.survival import ranked_times
-from minigate.nn.tasks import Task
+from minigate.nn.tasks import REGRESSION, Task
 from minigate.stats.columns import effective_rows
 from minigate.stats.covariance import Cosines
 from minigate.stats.ranks import slices
 from minigate.stats.sparse import dense, is_sparse
 from minigate.stats.structure import Structure
+
+from .several import Several
 
 BINS = 128
 RANKS = (np.arange(BINS) + 0.5) / BINS  # The middle of each bin.
@@ -40,6 +42,7 @@ class Problem:
     cosines: Cosines | None  # If the rows depend on each other.
     by_level: tuple[int, ...] = ()  # The positions of categories whose bins are their levels.
     has_spread: bool = False  # Whether the last response is how widely the first scatters.
+    several: Several | None = None  # If the responses come from several targets.
 
     @property
     def columns(self) -> int:
@@ -84,6 +87,34 @@ class Problem:
         assert self.cosines
         power = np.sort(np.square(self.spectra[is_discrete][:, ~self.cosines.is_slow]), axis=1)
         return bool((power[:, -3 - self.rows // 50 :].sum(axis=1) > self.rows / 2).any())
+
+    @property
+    def is_reconstruction(self) -> bool:
+        return bool(self.several and self.several.is_reconstruction)
+
+    @property
+    def shares(self) -> Array:
+        """Of the target's variance, for each response."""
+        count = len(self.responses)
+        return self.several.shares if self.several else np.full(count, 1 / count)
+
+    @cached_property
+    def parts(self) -> list[Self]:
+        """A problem for each part of the responses, in which the rows that lack it weigh 0."""
+        several, parts = self.several, []
+        if (
+            not several
+            or several.known is None
+            or (len(several.known) == 1 and several.known.all())
+        ):
+            return [self]
+        for at, known in enumerate(several.known):
+            own, weights = np.flatnonzero(several.parts == at), self.weights * known
+            part = replace(self, responses=self.responses[own], target=self.target[:, own])
+            parts.append(replace(part, weights=weights / weights.mean(), several=several.only(own)))
+            if self.cosines:
+                vars(parts[-1])["spectra"] = self.spectra  # One copy serves all.
+        return parts
 
     def take(self, columns: Array) -> Self:
         """The same target, with these columns only."""
@@ -139,17 +170,25 @@ def encode(
     data: Data, columns: Array, rows: Array, weights: Array, keep: Array | None = None
 ) -> Problem:
     """A category in `keep` gets a bin for each level, so that it can be adjusted for whole."""
-    (task, target), tested = data.target(rows), len(data.kinds)
-    scores, shape, filled = components(target), (len(columns), len(rows)), 0
+    structure, tested, several = data.structure_of(rows), len(data.kinds), None
+    as_is = data.task == "reconstruction"  # The share explained is of the table, as it stands.
+    is_dependent = structure.is_correlated and not as_is
+    is_series = structure.times is not None
+    if data.is_label is None:
+        task, target = data.target(rows)
+        responses = _responses(data.task, data.y[rows], scores := components(target))
+    else:
+        task, (several, target, responses) = REGRESSION, Several.of(data, rows, is_series)
+        scores = responses if several.is_reconstruction else components(target)
+    shape, filled = (len(columns), len(rows)), 0
     values, bins = np.empty(shape, np.float32), np.empty(shape, np.uint8)
-    structure = data.structure_of(rows)
     positions, width = np.empty_like(columns), max(1, (1 << 18) // len(rows))
     for start in range(0, len(columns), width):
         block = columns[start : start + width]
         is_run = block[-1] - block[0] == len(block) - 1  # A slice is much the faster to read.
         part = dense(data.X[:, slice(block[0], block[-1] + 1) if is_run else block])[rows]
         scaled, twice_ranks, _ = describe(
-            placed(part, data.kinds[block], scores, tested, structure)[0].T
+            placed(part, data.kinds[block], scores, tested, structure)[0].T, as_is
         )
         varies = np.flatnonzero(np.ptp(twice_ranks, axis=1))
         room, filled = slice(filled, filled + len(varies)), filled + len(varies)
@@ -160,13 +199,12 @@ def encode(
     by_level = np.flatnonzero(is_kept & (kinds > 2) & (kinds <= BINS))
     for at in by_level.tolist():
         bins[at] = dense(data.X[:, [positions[at]]])[rows, 0] * BINS // kinds[at]
-    responses = _responses(data.task, data.y[rows], scores)
     if data.task == "survival":
         target = ranked_times(data.y[rows]).astype(np.float32)
     weights = (weights / weights.mean()).astype(np.float32)
     columnwise = values[:filled], bins[:filled], positions[:filled]
     is_screened = len(columns) < tested
-    cosines = Cosines(structure) if structure.is_correlated else None
+    cosines = Cosines(structure) if is_dependent else None
     return Problem(
         *columnwise,
         tested,
@@ -178,6 +216,7 @@ def encode(
         structure,
         cosines,
         tuple(positions[by_level].tolist()),
+        several=several,
     )
 
 

@@ -10,10 +10,10 @@ from scipy.special import gammaln
 
 from minigate.autograd import Array
 
+from .joint import AnyTests, term_tests
 from .model import Model
 from .problem import Problem
 from .settings import Settings
-from .significance import Tests
 from .terms import Term, columns_of, incidence
 
 
@@ -48,7 +48,7 @@ def qualifying(
     Such a set has at most `most` columns besides `keep`, each significant beside the others.
     With it come its evidence, allowing for all sets of its size, and whether no smaller can win.
     """
-    tests, columns = Tests(problem, model, terms, settings), np.sort(columns_of(terms))
+    tests, columns = term_tests(problem, model, terms, settings), np.sort(columns_of(terms))
     uses, is_free = incidence(columns, terms).astype(float), ~np.isin(columns, keep)
     copies = problem.copies(columns, columns) & ~np.eye(len(columns), dtype=bool)
     least = np.where(is_free @ uses > 0, settings.term_cost, -np.inf)
@@ -99,8 +99,8 @@ def qualifying(
         if lowest > threshold and not is_copy.any():  # Only k is in the way, so gains decide.
             weakest = _least_gain(tests, touched, sizes, touched @ tests.gains())
         dropped |= dict.fromkeys(columns[free[leaving[weakest]]].tolist(), float(adjusted[weakest]))
-        for at in np.flatnonzero(touched[weakest]).tolist():
-            lost += tests.evidence()[at]
+        for count, at in enumerate(np.flatnonzero(touched[weakest]).tolist()):
+            lost += (tests.evidence() if count else evidence)[at]
             tests.drop(at)
 
 
@@ -116,7 +116,7 @@ def _leaving(uses: Array, evidence: Array, least: float, is_copy: Array) -> Arra
     return np.asarray(is_bound | np.eye(len(uses), dtype=bool))
 
 
-def _least_gain(tests: Tests, sets: Array, sizes: Array, gains: Array) -> int:
+def _least_gain(tests: AnyTests, sets: Array, sizes: Array, gains: Array) -> int:
     """The set of terms that explains the least for its size.
 
     `gains` holds guesses that are seldom too high, so only the least are worked out, in place.
@@ -129,7 +129,7 @@ def _least_gain(tests: Tests, sets: Array, sizes: Array, gains: Array) -> int:
 
 def by_importance(problem: Problem, model: Model, settings: Settings) -> Array:
     """The model's columns, so that each explains the least beside those before it."""
-    tests = Tests(problem, model, model.terms, settings)
+    tests = term_tests(problem, model, model.terms, settings)
     uses = incidence(model.columns, model.terms)
     gains, order = np.zeros(len(uses)), []
     for _ in uses:

@@ -21,6 +21,7 @@ def search(state: State, context: Context, report: Callable[[], object] = object
     """
     settings, seen = context.settings, {frozenset(state.model.columns.tolist())}
     due_below = dict.fromkeys(settings.stages, np.inf)  # The unexplained share, for each stage.
+    lowest = state.model.unexplained
     while due := [name for name, share in due_below.items() if state.model.unexplained < share]:
         before, left = state, state.model.unexplained
         due_below[due[0]] = 0 if due[0] in settings.cheap else left * (1 - settings.progress)
@@ -33,9 +34,16 @@ def search(state: State, context: Context, report: Callable[[], object] = object
         state = replace(state, rounds=(*before.rounds, _record(due[0], before, state, context)))
         is_better = state.model.unexplained < left * (1 - settings.least_swap)
         is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
+        if state.problem.several:  # Some target always has a column on the verge of significance.
+            is_new = len(kept) > max(map(len, seen)) or state.model.unexplained < lowest
+            lowest = min(lowest, state.model.unexplained * (1 - settings.least_swap))
         if is_new and len(seen) < settings.rounds:
             due_below |= {name: np.inf for name in due_below if name in settings.cheap}
-        elif len(kept) < len(before.model.columns) and due[0] != "forward":
+        elif (
+            len(kept) < len(before.model.columns)
+            and due[0] != "forward"
+            and not state.problem.several
+        ):
             # The columns that left may have pushed out a good one.
             due_below |= {name: np.inf for name in due_below if name in ("columns", "forward")}
         seen.add(kept)

@@ -12,7 +12,7 @@ from minigate.nn import Gate
 from minigate.work import Workers
 
 from .budget import GateKind
-from .choosing import Choice, best_k, best_size
+from .choosing import Choice, best_k, best_size, by_variance
 from .constraints import Constraints
 from .evidence import Elsewhere, Evidence, Source, partners_in, significance
 from .labels import telling_labels, without_identifier
@@ -56,10 +56,14 @@ def select(
 ) -> Selection:
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
     whole = prepare(data, settings.max_rows, rng, constraints.keep, constraints.keep)
-    problem = without_identifier(whole)
+    problem = whole if whole.is_reconstruction else without_identifier(whole)
     keep = problem.find(constraints.keep)
     room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
-    context = Context(room and min(room, problem.columns), keep, GateKind(make_gate), settings, rng)
+    most = wanted = room and min(room, problem.columns)
+    if problem.is_reconstruction:
+        settings = settings.for_reconstruction()
+        most = max(min(wanted or problem.columns, settings.most_searched), len(keep))
+    context = Context(most, keep, GateKind(make_gate), settings, rng)
     terms = adjustments(problem, keep, settings.curves, settings.room(problem.effective_size, 0))
     state = strict = start(problem, terms, settings)
     choice = None
@@ -70,6 +74,8 @@ def select(
             if settings.fdr:  # Held-out rows vouch for a set, and not for each of its columns.
                 context = replace(context, settings=settings.for_fdr(settings.fdr))
                 state = search(state, context, report)
+            elif problem.is_reconstruction or (problem.several and wanted):
+                choice = by_variance(state, context, wanted)
             else:
                 choose = partial(best_k, k=context.k) if context.k else best_size
                 choice = choose(state, context, runner)
@@ -104,14 +110,15 @@ def _found(
     sampled = significant = set(_evidence_in(state))
     known, partners = dict[int, float](), partners_in(state, context)
     is_open = len(state.model.columns) < (room or problem.tested)
-    is_sampled = len(data.y) > settings.max_rows
+    is_sampled = len(data.y) > settings.max_rows and not problem.is_reconstruction
     if is_sampled and is_open and (tall := on_all_rows(data, state, replace(context, k=room))):
         fillers = kept[~np.isin(kept, problem.positions[state.model.columns])]
         kept, known = unique(_by_importance(*tall), fillers), _evidence_in(tall[0])
         significant, partners = set(known), partners_in(*tall)
         rounds += tuple(replace(each, stage="all rows") for each in tall[0].rounds)
 
-    if labels := telling_labels(state, settings):  # After the columns that serve for new rows too.
+    labels = {} if problem.is_reconstruction else telling_labels(state, settings)
+    if labels:  # After the columns that serve for new rows too.
         kept = unique(kept[np.isin(kept, [*significant, *keep])], np.array([*labels]), kept)
         known |= {at: each for at, each in labels.items() if at not in significant}
     if not settings.fdr:

@@ -88,6 +88,12 @@ class Settings:
     dense_gain: float = 0.02  # The least that a dense set must explain, or have left to explain.
     size_price: float = 0.02  # The gain that the largest set must be worth, beside an empty one.
 
+    # Several targets, and reconstruction.
+    exchanges: int = 30  # Of one column for another. Later ones gain next to nothing.
+    least_gain: float = 0.0  # For a curve. In a table that is its own target, all are significant.
+    explained: float = 0.9  # The share of the table that is to be explained, if k is not given.
+    most_searched: int = 24  # Columns. Any more are added by their slopes, as curves add little.
+
     # Evidence.
     examined: int = 200  # The best kept columns. Among more, each drop is lost in the noise.
     shaped: int = 32  # Of those, the ones whose curves, products and stand-ins are sought.
@@ -119,6 +125,9 @@ class Settings:
         stages = tuple(each for each in self.stages if each in (*self.cheap, "pairs"))
         level = max(self.candidate_level, fdr)
         return replace(self, fdr=fdr, stages=stages, level=level, level_rows=sys.maxsize, step_up=1)
+
+    def for_reconstruction(self) -> Settings:
+        return replace(self, stages=self.cheap, least_gain=0.01)
 
     def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.

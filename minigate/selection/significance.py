@@ -50,6 +50,7 @@ class Tests:
         is_exact: bool = False,
     ):
         self._tail = exact_log_p if is_exact else log_p
+        self.shares = problem.shares
         design = Design(problem, terms)
         regression = Regression(design, model.responses, model.weights, model.covariance)
         self.inverse, self.coefficients = regression.inverse.copy(), regression.coefficients.copy()
@@ -92,15 +93,34 @@ class Tests:
         found = self._log_p(np.array(squares[: len(self.errors)]), freedom, jumps, terms.sum())
         return float(found - self.costs[terms].sum())
 
+    def chi_squares(self, at: Array) -> Array:
+        """For these terms and each response by itself."""
+        scale = self.inverse[at, at, None] * self.inflation[at] * self.errors.diagonal()
+        jumps = self.jumps[at]
+        return self._chi_square(
+            self.coefficients[at] ** 2 / scale, self.freedom[at, None], 1, jumps
+        )
+
+    def joint_chi_squares(self, terms: Array) -> Array:
+        """The same for several terms together, given by a mask."""
+        scale = self.inflation[terms].max(axis=0) * self.errors.diagonal()
+        freedom, jumps = int(self.freedom[terms].sum()), self.jumps[terms].max(axis=0)
+        return self._chi_square(self._explained(terms).diagonal() / scale, freedom, 1, jumps)
+
+    def _chi_square(self, ratio: Array, freedom: Array | float, count: int, jumps: Array) -> Array:
+        """From explained over unexplained, for so many responses together."""
+        rows, ratio = self.rows - self.freedom @ self.is_in, np.maximum(ratio, 0)
+        ratio = ratio if self.is_noise_known else np.log1p(ratio)
+        # Bartlett's form of the likelihood ratio is close to chi-square even with few rows.
+        excess = jumps * np.sqrt(np.maximum(rows + (freedom - count - 3) / 2, 0) * ratio)
+        # Bennett's function gives a Poisson tail, as when a rare flag meets a rare class.
+        return np.asarray(2 * ((1 + excess) * np.log1p(excess) - excess) / jumps**2)
+
     def _log_p(self, squares: Array, freedom: Array | float, jumps: Array, terms: int) -> Array:
-        """From explained over unexplained: for the first response, and for all if several."""
-        rows, responses = self.rows - self.freedom @ self.is_in, len(self.errors)
-        ratios, found = squares if self.is_noise_known else np.log1p(squares), []
-        for ratio, count in zip(ratios, (1, responses), strict=False):
-            # Bartlett's form of the likelihood ratio is close to chi-square even with few rows.
-            excess = jumps * np.sqrt(np.maximum((rows + (freedom - count - 3) / 2) * ratio, 0))
-            # Bennett's function gives a Poisson tail, as when a rare flag meets a rare class.
-            chi_square = 2 * ((1 + excess) * np.log1p(excess) - excess) / jumps**2
+        """From such ratios: for the first response, and for all if several."""
+        found = []
+        for ratio, count in zip(squares, (1, len(self.errors)), strict=False):
+            chi_square = self._chi_square(ratio, freedom, count, jumps)
             # A term with fitted parameters was fitted to the best of the responses.
             found.append(
                 self._tail(chi_square, freedom + terms * (count - 1))
@@ -116,11 +136,11 @@ class Tests:
     def gains(self) -> Array:
         """The share of the responses that each term explains beside the others."""
         scale = np.where(self.is_in, self.inverse.diagonal(), np.inf)
-        return np.asarray(np.square(self.coefficients).mean(axis=1) / scale)
+        return np.asarray(np.square(self.coefficients) @ self.shares / scale)
 
     def joint_gain(self, terms: Array) -> float:
         """The same for several terms together, given by a mask."""
-        return float(self._explained(terms).diagonal().mean())
+        return float(self._explained(terms).diagonal() @ self.shares)
 
     def drop(self, term: int) -> None:
         row, beta = self.inverse[term].copy(), self.coefficients[term].copy()

@@ -11,12 +11,12 @@ from minigate.autograd import Array
 from minigate.encoding import components
 
 from .gating import race
+from .joint import term_tests
 from .model import fit
 from .problem import unique
 from .screening.columns import curves, differences, shapes, slopes
 from .screening.products import Factors, subgroups
 from .screening.substitutes import substituted
-from .significance import Tests
 from .state import Context, State, secure
 from .terms import Term, slopes_of
 
@@ -39,7 +39,7 @@ def _columns(state: State, context: Context) -> Nominated:
         factors = Factors(problem, columns, np.where(np.isin(columns, kept), settings.discrete, 1))
         for residual in residuals:
             terms = factors.best(residual, 2, work, settings.product_rows, lead=len(kept))
-            found.append(terms[: count // 2 // len(residuals)])
+            found.append(terms[: max(count // 2 // len(residuals), 1)])
     alone = state.alone if len(state.alone) else scores
     return replace(state, promise=promise, alone=alone), _interleaved(found)
 
@@ -69,7 +69,7 @@ def _differences(state: State, context: Context) -> Nominated:
     room = settings.room(problem.rows, problem.tested)
     if problem.columns <= min(room, (settings.quick_work / problem.rows) ** 0.5):
         # Least squares on all columns sees that for three or more, too.
-        gains = Tests(problem, model, slopes_of(np.arange(problem.columns)), settings).gains()
+        gains = term_tests(problem, model, slopes_of(np.arange(problem.columns)), settings).gains()
         is_short = room == problem.columns  # Then no slope may show until all are in.
         found.append(slopes_of(np.argsort(-gains)[: None if is_short else settings.nominees]))
     return state, _interleaved(found)
@@ -92,14 +92,16 @@ def _subgroups(state: State, context: Context) -> Nominated:
     """Slopes that hold in one subgroup of the rows only."""
     problem, (columns, _, share) = state.problem, _allowance(state, context)
     count = 2 + int(math.sqrt(context.settings.quick_work * share / problem.rows))
-    return state, subgroups(problem, state.model.residuals[0], columns[:count], context.settings)
+    residuals = state.model.leading if problem.several else state.model.residuals[:1]
+    found = [subgroups(problem, each, columns[:count], context.settings) for each in residuals]
+    return state, _interleaved(found)
 
 
 def _spread(state: State, context: Context) -> Nominated:
     """A column may set how widely a number scatters, and leave its mean alone."""
     problem, model = state.problem, state.model
     is_one_number = problem.task.name == "regression" and len(model.responses) == 1
-    if not is_one_number or len(model.columns) == context.k:
+    if not is_one_number or problem.several or len(model.columns) == context.k:
         return state, []
     scatter = components(np.abs(model.responses - model.fitted).T)
     problem = replace(problem, responses=np.vstack([problem.responses, scatter]), has_spread=True)
@@ -120,7 +122,7 @@ def _race(state: State, context: Context) -> Nominated:
     """The gates weigh many columns at once, and so find sets that no one of their members shows."""
     problem, model, settings = state.problem, state.model, context.settings
     k = context.k or len(model.columns) + min(1 + problem.rows // 6, settings.nominees)
-    is_open = context.k and len(secure(state, context)) < k
+    is_open = context.k and not problem.several and len(secure(state, context)) < k
     is_hidden = problem.columns > problem.rows and model.unexplained > settings.much_left
     others = np.argsort(-state.alone, kind="stable")[: None if is_open or is_hidden else 0]
     columns, chance = unique(state.ranking[: 2 * k], others), settings.suggestive

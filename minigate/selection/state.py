@@ -7,11 +7,11 @@ import numpy as np
 from minigate.autograd import Array
 
 from .budget import GateKind
+from .joint import term_tests
 from .model import Model, fit
 from .problem import Problem, unique
 from .pruning import Pruned
 from .settings import Settings
-from .significance import Tests
 from .terms import Term, incidence
 from .trace import Round
 
@@ -61,7 +61,7 @@ def secure(state: State, context: Context) -> Array:
     is_clear = evidence > settings.clear_lead * state.rival
     if state.rival < settings.threshold(problem.rows) or is_clear.all():
         return unique(context.keep, model.columns)
-    tests = Tests(problem, model, model.terms, settings)
+    tests = term_tests(problem, model, model.terms, settings)
     gains = np.array([tests.joint_gain(each) for each in incidence(model.columns, model.terms)])
     slopes = np.square(problem.values[model.columns] @ problem.responses.T / problem.rows)
     is_hidden = slopes.mean(axis=1) < settings.alone_share * gains

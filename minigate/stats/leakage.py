@@ -23,7 +23,7 @@ def leaks(X: Array, kinds: Array, y: Array, columns: Array, units: Array | None)
         known = order[~np.isnan(column[order])]
         return any(
             _left(column[some], y[some], is_category, is_labels) < _LEFT
-            for some in (order, known)
+            for some in (order, known)[: 1 + (len(known) < len(order))]
             if len(some) >= max(_FEWEST_ROWS, len(order) / 2)
         )
 

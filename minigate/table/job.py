@@ -20,6 +20,7 @@ from .constraints import read_constraints
 from .features import Table, as_rows, read_features, read_table
 from .frames import as_cells, column_labels
 from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups_and_times, require_aligned
+from .several import RECONSTRUCTION, own_target, read_several, target_columns, target_names
 from .splits import dealt, read_splits
 from .target import Target, read_target
 
@@ -53,7 +54,7 @@ class Job:
         # The user says that counted cases are evidence, though they are copies of each other.
         _, first, cases = np.unique(self.sources, return_index=True, return_inverse=True)
         given = (g[first] if isinstance(g, np.ndarray) else g for g in (self.groups, self.times))
-        target = replace(self.target, values=self.target.values[first])
+        target = self.target.rows(first)
         found = describe_rows(self.table.rows(first), target, *given).take(cases)
         return (
             replace(found, copies=None)
@@ -64,7 +65,16 @@ class Job:
     @property
     def data(self) -> Data:
         table, y, task = self.table, self.target.values, self.target.task
-        return Data(table.values, table.kinds, y, task, self.weights, self.structure)
+        rest = self.weights, self.structure, self.target.is_label
+        return Data(table.values, table.kinds, y, task, *rest)
+
+    def for_target(self, at: int) -> Job:
+        """For one of several targets, in the rows that have it. Its sources are this job's rows."""
+        (target, rows), table = self.target.only(at), replace(self.table, structure=self.structure)
+        table = table.rows(rows) if len(rows) < len(table) else table
+        weights = None if self.weights is None else self.weights[rows]
+        counts = len(self.table), len(self.table) - len(rows)
+        return Job(table, target, self.k, self.constraints, weights, rows, *counts, None, None)
 
     def require_groups(self) -> Array | None:
         """The groups that were given, for a test, which needs more of them than folds do."""
@@ -94,7 +104,7 @@ class Job:
         place = np.minimum(
             np.searchsorted(self.sources, np.arange(self.given)), len(self.table) - 1
         )
-        target = Target(self.target.task, self.target.values[place], self.target.classes)
+        target = self.target.rows(place)
         pairs = read_splits(cv, place[:, None], target, groups)
         own = [[np.flatnonzero(np.isin(self.sources, rows)) for rows in pair] for pair in pairs]
         return read_splits(own, self.table.values, self.target, None)
@@ -103,7 +113,7 @@ class Job:
 def read_job(
     X: Any,
     y: Any,
-    task: str,
+    task: Any,
     k: object = None,
     keep: Any = None,
     feature_groups: Any = None,
@@ -115,11 +125,12 @@ def read_job(
     find_gaps: bool = True,
     takes_sparse: bool = True,
     takes_gaps_in_keep: bool = True,
+    takes_several: bool = True,
 ) -> Job:
     X = as_rows(X)
     constraints = read_constraints(X, keep, feature_groups)
     table = read_table(X, constraints.keep.tolist(), find_gaps)
-    table = table if takes_sparse else table.dense()
+    table = table if takes_sparse and task != RECONSTRUCTION else table.dense()
     rows, columns = table.shape
     options = {"sample_weight": sample_weight, "groups": groups, "time": time}
     as_given = {name: each for name, each in options.items() if each is not None}
@@ -128,12 +139,12 @@ def read_job(
     is_wanted = np.ones(rows, bool) if weights is None else weights > 0
     has_gap = np.zeros(rows, bool) if takes_gaps_in_keep else _gaps_in(table, constraints.keep)
     is_wanted &= ~has_gap
-    target = read_target(y, rows, task, is_wanted)
+    target = _read_y(y, table, task, is_wanted, takes_several)
     is_used = is_wanted if target.is_used is None else target.is_used
     sources, unlabelled = np.flatnonzero(is_used), int(np.sum(is_wanted & ~is_used))
     if weights is not None and weights_are_counts:
         cases = _cases(weights[sources], columns)
-        sources, target = sources[cases], replace(target, values=target.values[cases])
+        sources, target = sources[cases], target.rows(cases)
         # The cells of an aggregated table are alike, and yet no groups.
         weights, groups = None, False if groups is None and not has_labels(table) else groups
     if target.is_used is not None or len(sources) != rows:
@@ -147,6 +158,18 @@ def read_job(
         given=rows, unlabelled=unlabelled, groups=groups, times=time, as_given=as_given,
         incomplete=int(has_gap.sum()),
     )  # fmt: skip
+
+
+def _read_y(y: Any, table: Table, task: Any, is_wanted: Array, takes_several: bool) -> Target:
+    if takes_several and task == RECONSTRUCTION:  # Any y is ignored, as a pipeline passes it on.
+        if is_wanted.all():
+            return own_target(table)
+        return replace(own_target(table.rows(np.flatnonzero(is_wanted))), is_used=is_wanted)
+    if takes_several and isinstance(y, Target):
+        return replace(y.rows(is_wanted), is_used=None if is_wanted.all() else is_wanted)
+    if takes_several and task != "survival" and (columns := target_columns(y)):
+        return read_several(columns, target_names(y, len(columns)), len(table), task, is_wanted)
+    return read_target(y, len(table), task, is_wanted)
 
 
 def read_complete(X: Any, y: Any, task: str, groups: Any = None, time: Any = None) -> Job:

@@ -9,7 +9,8 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.dependence import MANY_LEVELS, Given, Inferred, infer
-from minigate.encoding import Data
+from minigate.dependence.glance import runs_of
+from minigate.encoding import Data, scaled
 from minigate.stats.covariance import effective_size
 from minigate.stats.mixed import DATE
 from minigate.stats.sparse import dense, is_sparse
@@ -29,6 +30,7 @@ _NAMED = re.compile(
 _TIMESTAMP = re.compile(r"(?i)time|date|epoch|^ts$")
 _EARLIEST = 1e7  # Below a Unix time or a date such as 20240131, and above a duration.
 _QUICK_ROWS, _QUICK_COLUMNS = 2000, 12
+_MOST_TRIED = 200  # Targets.
 _MIX = np.sqrt(np.arange(_QUICK_COLUMNS) + np.pi)
 
 
@@ -147,6 +149,7 @@ def describe_rows(table: Table, target: Target, groups: Given, times: Given) -> 
         if times is None or times is False:
             return Structure.independent(rows)
         groups = False
+    target = _most_persistent(target) if target.parts else target
     data = Data(table.values, _with_timestamps(table), target.values, target.task)
     found = infer(data, table.identifiers, _are_named(table), groups, times)
     structure = found.structure
@@ -154,6 +157,19 @@ def describe_rows(table: Table, target: Target, groups: Given, times: Given) -> 
         return structure
     size = effective_size(data.components(np.arange(rows))[:3], structure)
     return replace(structure, efficiency=size / rows, note=_note(found, table.names, size))
+
+
+def _most_persistent(target: Target) -> Target:
+    """Of several targets, the one most like its neighbours. A gap takes the value before it."""
+    assert target.is_label is not None
+    some = np.arange(0, len(target.parts), 1 + len(target.parts) // _MOST_TRIED)
+    outputs, owners = scaled(
+        target.values[runs_of(len(target.values))[:, None], some], target.is_label[some]
+    )
+    likeness = np.vecdot(outputs[:, 1:], outputs[:, :-1]) / (np.vecdot(outputs, outputs) + 1e-9)
+    one, rows = target.only(int(some[owners[likeness.argmax()]]))
+    before = np.searchsorted(rows, np.arange(len(target.values)), "right") - 1
+    return one.rows(np.maximum(before, 0))
 
 
 def _note(found: Inferred, names: list[str], size: float) -> str:

@@ -44,6 +44,8 @@ def read_splits(cv: Any, X: Array, target: Target, groups: Any) -> list[Split]:
 
 def _strata(target: Target, coarse: bool) -> Array:
     """What each fold should have its share of: each class, range of numbers, or the events."""
+    if target.parts:  # The first stands for all, with its gaps as a value of their own.
+        return np.nan_to_num(target.values[:, 0], nan=-1)
     if target.task == "survival":
         return np.asarray(target.values[:, 1] > 0)
     if target.is_classification or not coarse:

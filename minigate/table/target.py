@@ -1,10 +1,10 @@
 """y, and the task that it implies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,40 @@ from .frames import as_cells, is_category
 MAX_CLASSES = 1000
 
 
+class Part(NamedTuple):
+    """One of several targets."""
+
+    name: str
+    classes: Array | None
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.classes is None else "classification"
+
+
 @dataclass(frozen=True)
 class Target:
+    """y once it has been read. With several targets, it can stand wherever y does."""
+
     task: str
     values: Array  # Numbers; each row's position in `classes`; or a time and an event.
     classes: Array | None = None
     is_used: Array | None = None  # For each row that was given, if some were left out.
+    parts: tuple[Part, ...] = ()  # If there are several. Each has a column of values, NaN in gaps.
+
+    def rows(self, chosen: Array) -> Target:
+        return replace(self, values=self.values[chosen], is_used=None)
+
+    def only(self, at: int) -> tuple[Target, Array]:
+        """One of several targets, and the rows that have it."""
+        part, rows = self.parts[at], np.flatnonzero(~np.isnan(self.values[:, at]))
+        values = self.values[rows, at].astype(float if part.classes is None else np.intp)
+        return Target(part.task, values, part.classes), rows
+
+    @property
+    def is_label(self) -> Array | None:
+        """For each of several targets, whether it is of classes."""
+        return np.array([each.classes is not None for each in self.parts]) if self.parts else None
 
     @property
     def is_classification(self) -> bool:
@@ -139,10 +167,14 @@ def _time_and_event(y: Any, rows: int) -> tuple[Array, Array]:
 def _column(y: Any, rows: int) -> tuple[Array, Array]:
     """y as numbers or as text, one for each row; and where it is missing."""
     if y is None:
-        raise ValueError("a fit requires y to be passed, but the target y is None")
+        raise ValueError(
+            "a fit requires y to be passed, but the target y is None; to choose the columns that "
+            "stand for the others, use GateSelector(task='reconstruction')"
+        )
     values = as_cells(y)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
-        hint = "; for time and event, set task='survival'" if values.shape[1:] == (2,) else ""
+        hint = "; GateSelector takes several targets" * (values.ndim == 2)
+        hint += ", or time and event with task='survival'" * (values.shape[1:] == (2,))
         raise ValueError(f"the target must be one column, but its shape is {values.shape}{hint}")
     if len(values) != rows:
         raise ValueError(f"X has {rows} rows but the target has {len(values)}")

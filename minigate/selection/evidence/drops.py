@@ -23,6 +23,20 @@ class _Fold(NamedTuple):
     coefficients: Array
 
 
+class Drops:
+    """What it costs to do without a column. Each part of several targets is fitted by itself."""
+
+    def __init__(self, problem: Problem, terms: list[Term]):
+        self.structure = problem.structure
+        self.parts = [CrossValidation(part, terms) for part in problem.parts]
+        self.shares = np.array([part.shares.sum() for part in problem.parts]) / problem.shares.sum()
+
+    def cost(self, column: int | None, others: list[Term] | None = None) -> tuple[float, float]:
+        """The fall in R² without a column's terms, or with others for them; and its error."""
+        rise = self.shares @ [part.rise(column, others) for part in self.parts]
+        return float(rise.mean()), float(self.structure.standard_error(rise))
+
+
 class CrossValidation:
     """A ridge regression of the target on some terms, fitted once for each fold.
 
@@ -69,8 +83,8 @@ class CrossValidation:
         self.losses, best = self._losses(self.whole)
         self.sharpenings = sorted({1.0, best})
 
-    def cost(self, column: int | None, others: list[Term] | None = None) -> tuple[float, float]:
-        """The fall in R² without a column's terms, or with others for them; and its error."""
+    def rise(self, column: int | None, others: list[Term] | None) -> Array:
+        """In each row's loss, without a column's terms or with others for them."""
         own = np.flatnonzero([column in each.columns for each in self.terms])
         predictions, weights = self.whole.copy(), self.problem.weights
         new = self._standardised(others) if others else None
@@ -87,8 +101,7 @@ class CrossValidation:
                 slopes = np.linalg.solve(left, scores)
                 change, added = change - through @ slopes, new[:, held].T @ slopes
             predictions[held] += values.T @ change.astype(np.float32) + added
-        rise = self._losses(predictions)[0] - self.losses
-        return float(rise.mean()), float(self.problem.structure.standard_error(rise))
+        return np.asarray(self._losses(predictions)[0] - self.losses)
 
     def _standardised(self, terms: list[Term]) -> Array:
         problem = self.problem

@@ -10,7 +10,7 @@ from minigate.encoding import Data
 
 from ..problem import prepare
 from ..settings import Settings
-from .drops import CrossValidation
+from .drops import Drops
 from .p_values import Significance, significance
 from .roles import Partners, Role, interactions, roles
 from .source import Source
@@ -53,7 +53,7 @@ class Evidence:
     def __post_init__(self) -> None:
         source, self.drops = self.source, {}
         if len(source.kept):
-            model = CrossValidation(source.problem, source.terms)
+            model = Drops(source.problem, source.terms)
             positions = source.problem.positions.tolist()
             self.drops = {positions[at]: model.cost(at) for at in source.kept.tolist()}
 
@@ -116,7 +116,7 @@ class Evidence:
         problem, settings, positions = source.problem, source.settings, source.problem.positions
         if not any(map(len, source.relatives.values())):
             return found
-        model, best = CrossValidation(problem, source.terms), self.in_order(positions[source.kept])
+        model, best = Drops(problem, source.terms), self.in_order(positions[source.kept])
         for column in problem.find(best[: settings.shaped]).tolist():
             (drop, error), costs = self.drops[positions[column]], {}
             rivals = source.rivals(column)

@@ -8,9 +8,9 @@ import numpy as np
 
 from minigate.autograd import Array
 
+from ..joint import term_tests
 from ..model import Model, fit
 from ..pruning import prune, qualifying
-from ..significance import Tests
 from ..terms import Term
 from .source import Source
 
@@ -117,7 +117,7 @@ def _evidence(
     terms = [*dict.fromkeys([*own, *model.terms, *more])]
     if not own:
         return -math.inf
-    tests = Tests(source.problem, model, terms, source.settings, is_exact)
+    tests = term_tests(source.problem, model, terms, source.settings, is_exact)
     best = float(tests.evidence()[: len(own)].max())
     return max(best, tests.joint(np.arange(len(terms)) < len(own))) if own[1:] else best
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from ..joint import term_tests
 from ..model import Model, fit
 from ..problem import Problem
 from ..pruning import prune
 from ..screening.columns import curves, shapes
 from ..settings import Settings
-from ..significance import Tests
 from ..state import Context, State
 from ..terms import Term, averages, incidence
 from .source import Source
@@ -28,7 +28,7 @@ def roles(
     problem, model, settings, tests = source.problem, source.model, source.settings, source.tests
     uses = incidence(np.arange(problem.columns), model.terms)
     is_single = uses.sum(axis=0) == 1
-    additive = Tests(problem, model, list(compress(model.terms, is_single)), settings)
+    additive = term_tests(problem, model, list(compress(model.terms, is_single)), settings)
     means = replace(problem, responses=problem.responses[:1]) if problem.has_spread else problem
     null, threshold = fit(means, [], settings), settings.threshold(problem.rows)
     found: dict[int, tuple[Role, tuple[int, ...]]] = {}
@@ -75,7 +75,7 @@ def partners_in(state: State, context: Context) -> Partners:
     """For each significant column, the other factors of its strongest term."""
     problem, terms = state.problem, state.model.terms
     found: Partners = {}
-    gains = Tests(problem, state.model, terms, context.settings).gains()
+    gains = term_tests(problem, state.model, terms, context.settings).gains()
     gains[[term.kind == "product" for term in terms]] *= context.settings.alone_share
     for at in np.argsort(gains).tolist():
         factors = problem.positions[list(terms[at].columns)].tolist()
@@ -86,11 +86,11 @@ def partners_in(state: State, context: Context) -> Partners:
 def _tells_alone(one: Problem, null: Model, bar: float, settings: Settings) -> bool:
     """Whether a problem's only column passes the bar, by its slope or else with its curves."""
     terms, only = [Term((0,))], np.arange(1)
-    if Tests(one, null, terms, settings).evidence()[0] > bar:
+    if term_tests(one, null, terms, settings).evidence()[0] > bar:
         return True
     terms += [*curves(one, null.leading, only, settings), *shapes(one, null.leading, 1)[1]]
     terms += averages(one, terms)
     if len(terms) == 1:
         return False
     terms = prune(one, null, terms, only, 0, settings).terms
-    return bool(Tests(one, null, terms, settings).evidence().sum() > bar)
+    return bool(term_tests(one, null, terms, settings).evidence().sum() > bar)

@@ -12,11 +12,11 @@ from minigate.nn import StochasticGate
 from minigate.nn.correlated import NEAR_COPY
 
 from ..budget import GateKind
+from ..joint import AnyTests, term_tests
 from ..model import RIDGE, Model, Regression, fit
 from ..problem import Problem, unique
 from ..search import search
 from ..settings import Settings
-from ..significance import Tests
 from ..state import Context, start
 from ..terms import Design, Term, bases, columns_of, slopes_of
 
@@ -78,8 +78,8 @@ class Source:
         return fit(problem, [*compress(terms, sizes <= room)], self.settings)
 
     @cached_property
-    def tests(self) -> Tests:
-        return Tests(self.problem, self.model, self.model.terms, self.settings)
+    def tests(self) -> AnyTests:
+        return term_tests(self.problem, self.model, self.model.terms, self.settings)
 
     @cached_property
     def _sums(self) -> tuple[Array, Array]:

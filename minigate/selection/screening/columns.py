@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from minigate.autograd import Array
+from minigate.selection.joint import combined
 from minigate.selection.model import RIDGE, Model, Regression
 from minigate.selection.problem import BINS, RANKS, Problem, bin_sums
 from minigate.selection.settings import Settings
@@ -32,6 +33,20 @@ def novelty(problem: Problem, model: Model) -> Array:
 
 def slopes(problem: Problem, model: Model) -> Array:
     """For each column, −ln p of the straight-line effect of what it adds to the model."""
+    if problem.several:
+        scores = np.hstack(
+            [*map(_slope_scores, problem.parts, model.parts or [model], strict=True)]
+        )
+        if not problem.is_reconstruction:
+            return combined(scores, 1, model)
+        left = problem.shares * model.regression.errors.diagonal()
+        return log_p(scores @ left / (left.mean() + 1e-20), len(left))
+    scores = _slope_scores(problem, model)
+    return np.asarray(np.maximum(log_p(scores[:, 0], 1), log_p(scores.sum(axis=1), len(scores.T))))
+
+
+def _slope_scores(problem: Problem, model: Model) -> Array:
+    """A chi-square for each column and response."""
     if not (covariance := model.covariance):
         scores = np.square(problem.values @ model.residuals.T) / problem.rows
     else:  # Each column is scored as it is, and by its averages.
@@ -39,10 +54,9 @@ def slopes(problem: Problem, model: Model) -> Array:
         scores = np.zeros((problem.columns, len(model.responses)))
         for shares in 1 / np.sqrt(covariance.variances), slow / np.sqrt(covariance.variances):
             sizes = np.einsum("ij,ij,j->i", problem.spectra, problem.spectra, shares**2) + 1e-6
-            sums = problem.spectra @ (model.whitened * shares).T
+            sums = problem.spectra @ (model.evened * shares).T
             scores = np.maximum(scores, np.square(sums) / sizes[:, None])
-    scores /= novelty(problem, model)[:, None]
-    return np.asarray(np.maximum(log_p(scores[:, 0], 1), log_p(scores.sum(axis=1), len(scores.T))))
+    return np.asarray(scores / novelty(problem, model)[:, None])
 
 
 def curves(problem: Problem, residuals: Array, columns: Array, settings: Settings) -> list[Term]:

@@ -18,6 +18,8 @@ class Factors:
     """What products are made of: the first `sizes` curves of each of these columns."""
 
     def __init__(self, problem: Problem, columns: Array, sizes: Array):
+        # Several targets share the work.
+        self.turns = len(problem.responses) if problem.several else 1
         self.problem, self.columns, self.size = problem, columns, int(sizes.max())
         is_curved = sizes > 1
         self.has = np.arange(self.size) < sizes[:, None]
@@ -46,6 +48,7 @@ class Factors:
         drawn, weights = _sample(residual, max(rows, int(work / max(sets, 1))))
         tries = work / min(rows, len(residual))
         found = _largest(self.values(drawn), self.owner, leading, weights, order, tries)
+        found = found[: max(_RECHECKED // self.turns, _RECHECKED // 8)]
         if not len(found):
             return []
         owners, places = np.unique(self.owner[found], return_inverse=True)
@@ -63,7 +66,7 @@ class Factors:
             sums += [values @ residual[block], squares.sum(axis=1), squares @ residual[block] ** 2]
         scores = sums[0] ** 2 / (np.maximum(sums[1], sums[2] / 2) + 1e-9)
         ranked = np.argsort(2 * np.log(variants) - scores).tolist()
-        mixes = {terms[at].columns: places[at] for at in ranked[:3]}
+        mixes = {terms[at].columns: places[at] for at in ranked[: max(3 // self.turns, 1)]}
         mixed = [
             self._mixed(columns, [tables[at][self.has[owners[at]]] for at in mix], residual)
             for columns, mix in mixes.items()

@@ -48,14 +48,21 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
     everything = [*model.terms, *(t for each in (*own.values(), *trials.values()) for t in each)]
     place = {term: at for at, term in enumerate(dict.fromkeys(everything))}
     design = Design(problem, list(place))
-    sums = Regression.sums(design, model.responses, model.weights, model.covariance)[0]
+    parts = [
+        (Regression.sums(design, m.responses, m.weights, m.covariance)[0], np.sum(m.weights > 0))
+        for m in model.parts or [model]
+    ]
 
     def misfit(terms: list[Term]) -> float:
         """Minus the log likelihood, which is on the scale of −ln p."""
-        at, count = [place[term] for term in terms], len(place)
-        gram, cross = sums[np.ix_(at, at)] + RIDGE * np.eye(len(at)), sums[at, count:]
-        left = 1 + settings.noise_floor - (cross * np.linalg.solve(gram, cross)).sum(axis=0)
-        return float(problem.rows / 2 * np.log(np.maximum(left, RIDGE)).sum())
+        at, count, total = [place[term] for term in terms], len(place), 0.0
+        for sums, rows in parts:
+            gram, cross = sums[np.ix_(at, at)] + RIDGE * np.eye(len(at)), sums[at, count:]
+            left = 1 + settings.noise_floor - (cross * np.linalg.solve(gram, cross)).sum(axis=0)
+            if problem.is_reconstruction:  # A component counts by its size.
+                left[:] = np.average(left, weights=problem.shares)
+            total += float(rows / 2 * np.log(np.maximum(left, RIDGE)).sum())
+        return total
 
     gains, price = {}, math.log(problem.tested) + settings.threshold(problem.rows)
     price -= settings.step_up * math.log(len(free))

@@ -1,0 +1,54 @@
+"""What the search must know of its responses, if they come from several targets."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from minigate.autograd import Array
+from minigate.encoding import Data, gap_patterns, principal_scores, scaled
+from minigate.stats.structure import codes_of
+
+_COMPONENTS = 32  # Of a table that is its own target. Each later one holds little of it.
+
+
+@dataclass(frozen=True)
+class Several:
+    """Responses share a regression if they have the same gaps. Such a run of them is a part."""
+
+    shares: Array  # Of the whole target's variance, for each response.
+    owners: Array  # The target of each response.
+    parts: Array  # The part of each response, rising from 0.
+    known: Array | None = None  # With shape (parts, rows): the rows that have each part.
+    is_reconstruction: bool = False
+
+    @classmethod
+    def of(cls, data: Data, rows: Array, is_series: bool) -> tuple[Self, Array, Array]:
+        """Also returns the target, with shape (rows, outputs), and the responses."""
+        assert data.is_label is not None
+        y = data.y[rows]
+        outputs, owners = scaled(y, data.is_label, data.task == "reconstruction")
+        outputs, owners = outputs[varies := outputs.any(axis=1)], owners[varies]
+        if not len(outputs):
+            raise ValueError("every target is constant in the rows that count")
+        if data.task == "reconstruction":
+            scores = principal_scores(outputs.T, _COMPONENTS).T
+            shares, zeros = np.vecdot(scores, scores), np.zeros(len(scores), np.intp)
+            shares /= np.square(outputs).sum(dtype=float)
+            return cls(shares, zeros, zeros, None, True), outputs.T, _of_variance_1(scores)
+        # One target may drift where another does not, so in a series each gets its own covariance.
+        parts = codes_of(owners if is_series else gap_patterns(y)[owners])
+        order = np.argsort(parts, kind="stable")
+        outputs, owners, parts = outputs[order], owners[order], parts[order]
+        known = ~np.isnan(y[:, owners[np.unique(parts, return_index=True)[1]]].T)
+        shares = np.vecdot(outputs, outputs) / known.sum(axis=1)[parts]
+        several = cls(shares / shares.sum(), owners, parts, known)
+        return several, np.ascontiguousarray(outputs.T), _of_variance_1(outputs)
+
+    def only(self, responses: Array) -> Several:
+        """For the responses of one part."""
+        return Several(self.shares[responses], self.owners[responses], 0 * responses)
+
+
+def _of_variance_1(rows: Array) -> Array:
+    return np.ascontiguousarray(rows / rows.std(axis=1, keepdims=True), np.float32)

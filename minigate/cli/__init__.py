@@ -11,14 +11,14 @@ from importlib.util import find_spec
 lazy import subprocess
 lazy from concurrent.futures import BrokenExecutor
 
-from .arguments import parser
+from .arguments import parse
 
 _EXTRA = ("charset_normalizer", "pyarrow", "python_calamine", "xlsxwriter")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    options = parser().parse_args(arguments)
+    options = parse(arguments)
     options.line = shlex.join(["minigate", *arguments])
     from .terminal import note
 

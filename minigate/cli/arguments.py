@@ -3,7 +3,8 @@
 import codecs
 import re
 import unicodedata
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,20 @@ def encoding(name: str) -> str:
 _NAME: dict[str, Any] = {"type": tidy, "metavar": "NAME"}
 
 
+def parse(arguments: Sequence[str] | None) -> Namespace:
+    """`target` is the first of `targets`, and is empty if there is none."""
+    options = (top := parser()).parse_args(arguments)
+    if options.command == "demo":
+        return options
+    if options.file is None and len(options.targets) < 2:
+        top.error("the following arguments are required: FILE")
+    options.file = options.file or options.targets.pop()  # As in `--target y FILE`.
+    options.targets = [*dict.fromkeys(map(tidy, options.targets))]
+    options.target = [*options.targets, ""][0]
+    options.about = ", ".join(options.targets) or "the whole table"
+    return options
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(prog="minigate", description="Find the columns of a table that matter.")
     top.add_argument("--version", action="version", version=f"minigate {version('minigate')}")
@@ -53,7 +68,7 @@ def parser() -> ArgumentParser:
     commands.add_parser("demo", help="select from a real table, then find a hidden pair")
 
     def command(name: str, about: str) -> ArgumentParser:
-        return _reading(commands.add_parser(name, help=about, description=about))
+        return _reading(commands.add_parser(name, help=about, description=about), name != "regress")
 
     select = _selecting(command("select", "choose the columns that tell about a target column"))
     add = select.add_argument
@@ -71,11 +86,18 @@ def parser() -> ArgumentParser:
     return top
 
 
-def _reading(command: ArgumentParser) -> ArgumentParser:
+def _reading(command: ArgumentParser, selects: bool) -> ArgumentParser:
     command.set_defaults(output=None)
     add = command.add_argument
-    add("file", metavar="FILE", help="text such as CSV or ARFF, gzip, Excel or Parquet; - is stdin")
-    add("--target", required=True, **_NAME, help="the column to explain")
+    about = "text such as CSV or ARFF, gzip, Excel or Parquet; - is stdin"
+    add("file", nargs="?", metavar="FILE", help=about)
+    either = command.add_mutually_exclusive_group(required=True).add_argument
+    about = "the column to explain" + "; for gates, one or several" * selects
+    several: dict[str, Any] = {"dest": "targets", "action": "extend", "default": []}
+    either("--target", nargs="+" if selects else 1, **several, metavar="NAME", help=about)
+    if selects:
+        about = "for gates: keep the columns that predict the others"
+        either("--no-target", action="store_true", help=about)
     add("--json", action="store_true", help="print one JSON object")
     add = command.add_argument_group(
         "how rows depend on each other (default: tell from the table)"
@@ -112,6 +134,8 @@ def _selecting(command: ArgumentParser) -> ArgumentParser:
     add("--effort", type=float, help="for gates: more is slower and more thorough; default: 1")
     about = "for gates: keep what this false discovery rate allows, such as 0.1"
     add("--fdr", type=float, metavar="RATE", help=about)
+    about = "for --no-target without -k: the share of the table to explain; default: 0.9"
+    add("--explained", type=float, metavar="SHARE", help=about)
     about = "the held-out score of a report or a comparison; default: roc_auc for classes, else r2"
     add("--metric", metavar="NAME", help=about)
     add("--jobs", type=int, default=1, metavar="N", help="processes to use; -1 is all cores")

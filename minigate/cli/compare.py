@@ -13,10 +13,9 @@ from minigate.autograd import Array
 from minigate.estimators.base import generator
 from minigate.estimators.gate_selector import GATES, read_fdr
 from minigate.estimators.held_out import can_score_all, score_sets
-from minigate.estimators.own_model import Scorer
 from minigate.estimators.parallel import reporting
 from minigate.estimators.resampling import Resampler
-from minigate.estimators.scoring import read_metric
+from minigate.estimators.scoring import Metric, read_metric
 from minigate.stats.folds import Split, standard_error
 from minigate.table import Job, count_to_keep, read_job
 from minigate.table.text import format_table, listed, spelled_out
@@ -38,7 +37,7 @@ def run(options: Namespace) -> None:
     cleaned = load(options)
     if options.k is not None:
         count_to_keep(options.k, cleaned.X.shape[1])
-    job = read_job(cleaned.X, cleaned.y, cleaned.task, groups=cleaned.groups)
+    job = read_job(cleaned.X, cleaned.y, cleaned.task, groups=cleaned.groups, takes_several=True)
     splits = job.splits(_FOLDS, rng := generator(options.seed))
     metric = read_metric(options.metric, job.target, splits)
     splits = metric.scorable(splits, job.target)
@@ -48,7 +47,7 @@ def run(options: Namespace) -> None:
         workers.sharing((job, methods)) as runner,
     ):
         tasks = zip(splits, seeds(rng, len(splits)), strict=True)
-        folds = runner.map("folds", partial(_score_fold, metric.scorer), tasks) if methods else []
+        folds = runner.map("folds", partial(_score_fold, metric), tasks) if methods else []
     for _, failed in folds:
         faults = failed | faults
     if not fits.keys() - faults.keys():
@@ -70,7 +69,7 @@ def run(options: Namespace) -> None:
         more = {"methods": results, "skipped": faults, "notes": cleaned.notes}
         show_json({"selected": results[0]["selected"], **cleaned.facts(), **baselines, **more})
     else:
-        _show(results, baselines, cleaned, options.target)
+        _show(results, baselines, cleaned, options.about)
         note(
             f"In each of {len(folds)} folds, every method chose afresh, and the same model was "
             "scored on rows that neither had seen. ± is the standard error."
@@ -81,7 +80,8 @@ def _fit_each(
     cleaned: Cleaned, options: Namespace
 ) -> tuple[dict[str, dict[str, Any]], dict[str, Resampler], dict[str, str]]:
     """For each method, its fit on all rows and the means to repeat that; or else its fault."""
-    usual = ("gates", "stability") if cleaned.task == "survival" else _USUAL
+    usual: tuple[str, ...] = ("gates", "stability") if cleaned.task == "survival" else _USUAL
+    usual = usual if len(options.targets) == 1 else ("gates",)
     X, y, fits, methods, faults = cleaned.X, cleaned.y, {}, {}, {}
     for name in dict.fromkeys(options.methods or usual):
         try:
@@ -99,7 +99,7 @@ def _fit_each(
 
 
 def _score_fold(
-    scorer: Scorer, shared: tuple[Job, dict[str, Resampler]], fold: tuple[Split, int]
+    metric: Metric, shared: tuple[Job, dict[str, Resampler]], fold: tuple[Split, int]
 ) -> tuple[dict[str, float], dict[str, str]]:
     """The score of each method and baseline; and the fault of any method that has none."""
     (job, methods), (split, seed) = shared, fold
@@ -111,7 +111,7 @@ def _score_fold(
             sets[name] = method.fitted(split[0], seed).best_first()
         except ValueError as error:
             faults[name] = str(error)
-    scores = score_sets(job, split, [*sets.values()], scorer, seed)
+    scores = score_sets(job, split, [*sets.values()], metric, seed)
     return dict(zip(sets, scores.tolist(), strict=True)), faults
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from minigate.estimators.gate_selector import GateSelector
 
-from .arguments import parser
+from .arguments import parse
 from .cleaning import load
 from .terminal import show
 
@@ -28,7 +28,7 @@ def _timed_fit(X: Any, y: Any) -> tuple[GateSelector, float]:
 
 def _real_table() -> None:
     with as_file(files("minigate.cli") / "data" / "breast_cancer.csv") as path:
-        table = load(parser().parse_args(["select", str(path), "--target", "diagnosis"]))
+        table = load(parse(["select", str(path), "--target", "diagnosis"]))
     rows, columns = table.X.shape
     print(f"A real table: {rows} breast tumours, {columns} measurements, benign or malignant.")
     print("(Wolberg, Mangasarian, Street and Street, 1993; UCI repository, CC BY 4.0)")

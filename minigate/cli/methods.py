@@ -20,6 +20,7 @@ def selector_for(method: str, task: str, options: Namespace) -> Any:
         "keep": options.keep or None,
         "effort": options.effort,
         "fdr": options.fdr,
+        "explained": options.explained,
         "random_state": options.seed,
         "n_jobs": options.jobs,
     }

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,10 @@ def run(options: Namespace) -> None:
     for name in ("effort", "fdr", "trace"):
         if getattr(options, name) is not None and not isinstance(selector, GateSelector):
             raise ValueError(f"--{name} is for the gates, not for {options.method}")
-    job = read_job(cleaned.X, cleaned.y, cleaned.task)
+    if len(options.targets) != 1 and not isinstance(selector, GateSelector):
+        raise ValueError(f"{options.method} takes one --target; only the gates take more or none")
+    read = partial(read_job, cleaned.X, cleaned.y, cleaned.task, takes_several=True)
+    job = read()
     read_metric(options.metric, job.target, [])  # To refuse a wrong one before the fit.
     with reporting(Workers(), sys.stderr.isatty()) as workers:
         if isinstance(selector, Parallel):
@@ -44,10 +48,7 @@ def run(options: Namespace) -> None:
         selector.fit(cleaned.X, cleaned.y, groups=cleaned.groups)
     note_if_unsafe(options.method, selector, cleaned)
     if options.fdr is not None and isinstance(selector, GateSelector):
-        adjusted = read_job(
-            cleaned.X, cleaned.y, cleaned.task, keep=selector.keep, takes_gaps_in_keep=False
-        )
-        for line in incomplete_notes(adjusted):
+        for line in incomplete_notes(read(keep=selector.keep, takes_gaps_in_keep=False)):
             cleaned.notes.append(line)
             note(line)
     if options.trace and isinstance(selector, GateSelector):
@@ -65,20 +66,18 @@ def run(options: Namespace) -> None:
     else:
         show(_heading(options, cleaned, len(selected)) + f"\n{table}" * bool(selected) + rule)
     if cleaned.record:
-        names = {*selected, options.target, options.event, options.groups, options.time}
+        names = {*selected, *options.targets, options.event, options.groups, options.time}
         write_columns(cleaned.record, names, options.decimal, options.output)
     if options.report:
         about = {"command": options.line, "notes": cleaned.notes, "set_aside": cleaned.set_aside}
         how = {"scoring": options.metric, "verbose": sys.stderr.isatty()}
-        write(
-            gather(selector, cleaned.X, cleaned.y, options.target, **about, **how), options.report
-        )
+        write(gather(selector, cleaned.X, cleaned.y, options.about, **about, **how), options.report)
         note(f"Wrote the report to {options.report}.")
 
 
 def _heading(options: Namespace, cleaned: Cleaned, kept: int) -> str:
     rows, columns = cleaned.X.shape
-    about = f"{spelled_out(options.target)} ({cleaned.task}, {rows} rows)"
+    about = f"{spelled_out(options.about)} ({cleaned.task}, {rows} rows)"
     if options.k is not None:
         return f"The best {kept} of {columns} columns for {about}:"
     about += "" if options.fdr is None else f" at a false discovery rate of {options.fdr:g}"
@@ -96,6 +95,8 @@ def _rule(selector: Selector) -> tuple[str, dict[str, Any]]:
     if isinstance(selector, GateSelector):
         summary = selector.summary()
         lines = "".join(f"\n{line}" for line in summary.about_left_out())
+        if selector.task_ == "reconstruction":
+            return f"\n{summary.notes[0]}", {"explained": round(selector.explained_, 4)}
         return lines, {"fdr": selector.fdr, "left_out": summary.left_out}
     if not isinstance(selector, StabilitySelector):
         return "", {}

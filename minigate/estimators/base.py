@@ -17,6 +17,7 @@ from minigate.stats.metrics import r_squared
 from minigate.table import column_names, read_numbers, require_aligned, with_columns
 from minigate.table.frames import as_cells, has_names
 from minigate.table.job import read_weights
+from minigate.table.several import target_columns
 from minigate.table.target import has_target
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
@@ -183,9 +184,18 @@ class Estimator(ABC):
         return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
 
 
-def _scored_rows(X: Any, y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
-    """Which rows have a target, and their weights, which add up to 1."""
+def _by_target(X: Any, y: Any, predicted: Array, sample_weight: Any) -> list[tuple[Array, Any]]:
+    """The predictions and the truth of each target."""
     require_aligned(X, y=y, sample_weight=sample_weight)
+    if predicted.ndim == 1:
+        return [(predicted, y)]
+    if len(columns := target_columns(y)) != predicted.shape[1]:
+        raise ValueError(f"y must have a column for each of the {predicted.shape[1]} targets")
+    return [*zip(predicted.T, columns, strict=True)]
+
+
+def _scored_rows(y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
+    """Which rows have a target, and their weights, which add up to 1."""
     known = has_target(y, rows)
     weights = read_weights(1 if sample_weight is None else sample_weight, rows)[known]
     return known, weights / weights.sum()
@@ -212,11 +222,13 @@ class Regressor(_Scored):
     def predict(self, X: Any) -> Array: ...
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², on the rows that have a target."""
-        predicted = self.predict(X)
-        known, weights = _scored_rows(X, y, len(predicted), sample_weight)
-        truth = read_numbers(as_cells(y).ravel()[known], len(weights))
-        return r_squared(truth, predicted[known], weights)
+        """R², on the rows that have a target. For several targets, its mean."""
+        scores = []
+        for predicted, target in _by_target(X, y, self.predict(X), sample_weight):
+            known, weights = _scored_rows(target, len(predicted), sample_weight)
+            truth = read_numbers(as_cells(target).ravel()[known], len(weights))
+            scores.append(r_squared(truth, predicted[known], weights))
+        return float(np.mean(scores))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import RegressorTags
@@ -227,22 +239,31 @@ class Regressor(_Scored):
 
 
 class Classifier(_Scored):
-    classes_: Array
+    classes_: Any
 
     @abstractmethod
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """For each row, the chance of each class in `classes_`."""
 
     def predict(self, X: Any) -> Array:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
+        """The likeliest class of each row; for several targets, a column for each."""
+        if not isinstance(chances := self.predict_proba(X), list):
+            return np.asarray(self.classes_[chances.argmax(axis=1)])
+        labels = [
+            own[each.argmax(axis=1)] for own, each in zip(self.classes_, chances, strict=True)
+        ]
+        is_alike = len({each.dtype.kind for each in labels}) == 1  # Or numbers would become text.
+        return np.stack(labels, axis=1, dtype=None if is_alike else object)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share that `predict` gets right, of the rows that have a target."""
-        predicted = self.predict(X)
-        known, weights = _scored_rows(X, y, len(predicted), sample_weight)
-        is_right = predicted[known] == as_cells(y).astype(object).ravel()[known]
-        return float(np.average(is_right, weights=None if sample_weight is None else weights))
+        """The share of the rows with a target in which `predict` gets every known one right."""
+        rows = len(predictions := self.predict(X))
+        is_scored, is_right = np.zeros(rows, bool), np.ones(rows, bool)
+        for predicted, target in _by_target(X, y, predictions, sample_weight):
+            is_scored |= (known := has_target(target, rows))
+            is_right[known] &= predicted[known] == as_cells(target).astype(object).ravel()[known]
+        weights = read_weights(1 if sample_weight is None else sample_weight, rows)
+        return float(np.average(is_right, weights=weights * is_scored))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

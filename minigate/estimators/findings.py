@@ -1,5 +1,7 @@
 """From a selection's evidence and its table to a summary."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from minigate.autograd import Array
@@ -17,11 +19,16 @@ from .summary import ColumnEvidence, Summary
 class Findings:
     """What a summary is made from. Most of it is worked out only if someone asks."""
 
-    def __init__(self, job: Job, ranking: Array, k: int, evidence: Evidence):
+    def __init__(
+        self, job: Job, ranking: Array, k: int, evidence: Evidence, about: Sequence[str] = ()
+    ):
         kept = ranking[:k]
         self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
         self._correlations = _correlations(job, kept)
+        parts = () if job.target.task == "reconstruction" else job.target.parts
+        self._targets = tuple(each.name for each in parts) if job.target.parts else None
         self._notes = (
+            *about,
             *[job.structure.note] * bool(job.structure.note),
             *row_notes(job),
             *set_aside_notes(job.table.set_aside),
@@ -43,6 +50,7 @@ class Findings:
                 each.drop_error,
                 each.p_value,
                 each.q_value,
+                tuple((self._targets or names)[at] for at in each.serves),
             )
             for column, correlation, each in zip(
                 self._kept, self._correlations, findings, strict=True
@@ -50,7 +58,7 @@ class Findings:
         )
         interactions = tuple((names[a], names[b]) for a, b in pairs)
         left_out = tuple(names[at] for at in self._evidence.left_out)
-        return Summary(tuple(columns), self._notes, interactions, left_out)
+        return Summary(tuple(columns), self._notes, interactions, left_out, self._targets)
 
 
 def _correlations(job: Job, kept: Array) -> Array:

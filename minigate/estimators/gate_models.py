@@ -7,7 +7,7 @@ import numpy as np
 
 from minigate.autograd import Array
 from minigate.prediction import refit
-from minigate.table import read_again
+from minigate.table.serving import read_kept
 
 from .base import Classifier, Regressor, generator, warn_if_column
 from .gate_selector import GateSelector
@@ -27,10 +27,15 @@ class _GateModel(GateSelector):
         selection = self._select(job, rng)
         kept = np.sort(selection.ranking[: selection.k])
         # Nothing is stored before the last slow step, so Ctrl-C leaves no half-fitted model.
-        self._predictor = refit(job.data.only(kept), rng, float(self.effort))
+        if job.target.parts:
+            each = (job.for_target(at, kept).data for at in range(len(job.target.parts)))
+            predictor: Any = tuple(refit(data, rng, float(self.effort)) for data in each)
+        else:
+            predictor = refit(job.data.only(kept), rng, float(self.effort))
+        self._predictor = predictor
         self._readings = {at: each for at, each in job.table.readings.items() if at in kept}
-        if job.target.classes is not None:
-            self.classes_ = job.target.classes
+        if self._solves == "classification":
+            self.classes_: Any = [each.classes for each in job.target.parts] or job.target.classes
         return self._store_selection(job, selection)
 
     def _task(self) -> str:
@@ -41,9 +46,13 @@ class _GateModel(GateSelector):
     def _selector_alone(self) -> GateSelector:
         return GateSelector(**self._settings()).set_params(task=self._solves)
 
-    def _outputs(self, X: Any) -> Array:
-        kept = self.get_support(indices=True)
-        return self._predictor(read_again(self._checked(X), self._readings, kept))
+    def _outputs(self, X: Any) -> Any:
+        """For several targets, a list with those of each."""
+        kept, name = self.get_support(indices=True), type(self).__name__
+        values = read_kept(X, self._names, self.n_features_in_, kept, self._readings, name)
+        if isinstance(self._predictor, tuple):
+            return [predict(values) for predict in self._predictor]
+        return self._predictor(values)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -52,8 +61,25 @@ class GateClassifier(_GateModel, Classifier):
 
     _solves = "classification"
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
+        """The chance of each class in `classes_`.
+
+        Parameters
+        ----------
+        X : table, dict or list of dicts
+            As for `GateRegressor.predict`.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            For several targets, a list with such an array for each.
+        """
         return self._outputs(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
 @dataclass(kw_only=True, eq=False)
@@ -63,4 +89,17 @@ class GateRegressor(_GateModel, Regressor):
     _solves = "regression"
 
     def predict(self, X: Any) -> Array:
-        return self._outputs(X)
+        """The target's expected value. It is not below 0 if no target in `fit` was.
+
+        Parameters
+        ----------
+        X : table, dict or list of dicts
+            A frame or a dict needs only the kept columns, by name and in any order. A dict holds
+            one row, or a list for each name. An array needs every column.
+
+        Returns
+        -------
+        array of shape (rows,), or (rows, targets) for several targets
+        """
+        outputs = self._outputs(X)
+        return np.column_stack(outputs) if isinstance(outputs, list) else outputs

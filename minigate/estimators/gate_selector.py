@@ -21,6 +21,7 @@ from minigate.table import Job
 
 from .base import Seed, generator
 from .findings import Findings
+from .notes import explained_note
 from .parallel import Parallel
 from .selector import Selector
 from .summary import Summary
@@ -45,12 +46,14 @@ class GateSelector(Selector, Parallel):
     ----------
     k : how many columns to keep: a count, or a share of them between 0 and 1. `None` keeps
         as many as the evidence supports, which on noise is none.
-    task : "classification", "regression", or "auto" to tell from y; or "survival", for a y of
-        two columns: time, and event (1) or censored (0).
+    task : "classification", "regression", or "auto" to tell from y; or a list of those, one for
+        each of several targets. "survival" is for a y of two columns: time, and event (1) or
+        censored (0). "reconstruction" needs no y, and keeps the columns that predict the others.
     keep, feature_groups : columns that are always kept, and lists of columns that go together.
     gate : "stg", "ste", "gumbel", "correlated", "l1", or a function from a number of columns to a
         `minigate.nn.Gate`, such as its class.
     fdr : keeps as many columns as this false discovery rate allows, such as 0.1. Not with `k`.
+    explained : for reconstruction without `k`, the share of the table that is to be explained.
     effort : trades time for thoroughness. 1 suits most tables; at most 100.
     weights_are_counts : whether each `sample_weight` is a number of cases, and so is evidence.
         Otherwise only the weights' ratios count.
@@ -66,11 +69,13 @@ class GateSelector(Selector, Parallel):
     dependence_ : how the rows were taken to depend on each other, in words; or "".
     weighted_ : whether `fit` was given weights.
     trace_ : the rounds of the search, as records that print as a table. `verbose` prints it.
+    explained_ : for reconstruction, the share of the table that the kept columns explain.
     n_iter_ : the training steps taken. An easy table takes few.
     """
 
     gate: str | Callable[[int], Gate] = "stg"
     fdr: float | None = None
+    explained: float = 0.9
     effort: float = 1.0
     weights_are_counts: bool = False
     random_state: Seed = None
@@ -84,7 +89,8 @@ class GateSelector(Selector, Parallel):
 
         Parameters
         ----------
-        X, y : an array, a list of rows or a data frame; and the target.
+        X, y : an array, a list of rows or a data frame; and the target, or a column for each of
+            several targets.
         sample_weight : how much each row counts.
         groups, time : each row's subject, customer or site; and its place in time. By default they
             are told from the table, as docs/rows.md describes. `groups=False` takes the rows to
@@ -111,6 +117,12 @@ class GateSelector(Selector, Parallel):
             self.summary()  # Until then, it holds some of the user's rows.
         return super().__getstate__()
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.target_tags.required = self.task != "reconstruction"
+        return tags
+
     def _read(self, X: Any, y: Any, **options: Any) -> Job:
         own = {"weights_are_counts": self.weights_are_counts, "takes_gaps_in_keep": not self.fdr}
         return super()._read(X, y, **own, **options)
@@ -120,7 +132,14 @@ class GateSelector(Selector, Parallel):
             raise ValueError(
                 f"effort must be above 0 and at most {MAX_EFFORT}, not {self.effort!r}"
             )
-        return replace(Settings().scaled(float(self.effort)), fdr=read_fdr(self.fdr, self.k))
+        if not (isinstance(self.explained, Real) and 0 < self.explained <= 1):
+            raise ValueError(
+                f"explained must be a share above 0 and at most 1, not {self.explained!r}"
+            )
+        settings, fdr = Settings().scaled(float(self.effort)), read_fdr(self.fdr, self.k)
+        if fdr and self.task == "reconstruction":
+            raise ValueError("fdr needs a target; for reconstruction, give k or explained")
+        return replace(settings, fdr=fdr, explained=float(self.explained))
 
     def _select(self, job: Job, rng: np.random.Generator) -> Selection:
         if job.k is None and len(job.table) < _ROWS_TO_CHOOSE_K:
@@ -134,7 +153,12 @@ class GateSelector(Selector, Parallel):
             return select(job.data, job.k, job.constraints, gate, settings, rng, workers)
 
     def _store_selection(self, job: Job, selection: Selection) -> Self:
-        self._summary = Findings(job, selection.ranking, selection.k, selection.evidence)
+        about = []
+        vars(self).pop("explained_", None)
+        if job.target.task == "reconstruction":
+            self.explained_ = max(1 - selection.rounds[-1].unexplained, 0.0)
+            about = [explained_note(self.explained_, self.explained if self.k is None else None)]
+        self._summary = Findings(job, selection.ranking, selection.k, selection.evidence, about)
         self.trace_ = Trace(tuple(each.named(job.table.names) for each in selection.rounds))
         if self.verbose:
             print(self.trace_, file=sys.stderr)

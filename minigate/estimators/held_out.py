@@ -18,6 +18,8 @@ from minigate.table import Job, Table
 
 from .built_in_models import as_estimator
 from .own_model import EstimatorJudge, Scorer
+from .scoring import Metric
+from .several_scores import pooled_r_squared
 
 _ALWAYS_COLUMNS = 1024
 _MOST_CELLS = 20_000_000
@@ -33,18 +35,39 @@ def can_score_all(table: Table) -> bool:
 
 
 def score_sets(
-    job: Job, split: Split, sets: Sequence[Array], scorer: Scorer, seed: int, estimator: Any = None
+    job: Job, split: Split, sets: Sequence[Array], metric: Metric, seed: int, estimator: Any = None
 ) -> Array:
     """The score of each set. Equal sets get equal scores, in whatever order their columns come."""
     keys = [tuple(np.sort(each).tolist()) for each in sets]
     # The largest goes first, since it is the one that may be refused.
     distinct = sorted(set(keys), key=lambda key: (-len(key), key))
     columns = [np.array(key, np.intp) for key in distinct]
-    if estimator is None:
+    scorer = metric.scorer
+    if metric.each:
+        scores = _target_by_target(job, split, columns, metric, seed, estimator)
+    elif job.target.parts:
+        scores = pooled_r_squared(job, split, columns, _inner(job, split), seed)
+    elif estimator is None:
         scores = _with_built_in_model(job, split, columns, scorer, seed)
     else:
         scores = [_with_own_model(job, split, each, scorer, estimator) for each in columns]
     return np.array([scores[distinct.index(key)] for key in keys])
+
+
+def _target_by_target(
+    job: Job, split: Split, sets: list[Array], metric: Metric, seed: int, estimator: Any
+) -> list[float]:
+    """The mean over the targets that this fold can score."""
+    union, scores = np.unique(np.concatenate(sets)), []
+    places = [np.searchsorted(union, each) for each in sets]
+    for at, own in enumerate(metric.each):
+        one = job.for_target(at, union)
+        train, held = (np.flatnonzero(np.isin(one.sources, rows)) for rows in split)
+        if all(len(np.unique(one.target.values[rows])) > 1 for rows in (train, held)):
+            scores.append(score_sets(one, (train, held), places, own, seed, estimator))
+    if not scores:
+        raise ValueError("in one fold, no target varies among the held-out rows; use fewer folds")
+    return list(np.mean(scores, axis=0))
 
 
 def _with_own_model(job: Job, split: Split, columns: Array, scorer: Scorer, model: Any) -> float:

@@ -1,7 +1,6 @@
 """What users are told about rows and columns that were left out, and about target leakage."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from minigate.autograd import Array
 from minigate.encoding import trimmed
 from minigate.stats.columns import effective_rows
 from minigate.stats.leakage import leaks
-from minigate.table import Job
+from minigate.table import Job, Target
 from minigate.table.text import listed
 
 _MOST_SUSPECTS = 20
@@ -17,7 +16,7 @@ _MOST_SUSPECTS = 20
 
 def row_notes(job: Job) -> list[str]:
     notes = [f"Rows left out for having no target: {job.unlabelled}."] * bool(job.unlabelled)
-    notes += incomplete_notes(job)
+    notes += incomplete_notes(job) + target_notes(job.target)
     if job.weights is not None and trimmed(job.weights) is not job.weights:
         notes.append(
             f"The weights are so uneven that the rows are worth about "
@@ -29,6 +28,24 @@ def row_notes(job: Job) -> list[str]:
             "of cases, set weights_are_counts=True."
         )
     return notes
+
+
+def target_notes(target: Target) -> list[str]:
+    """For several targets: which were taken for classes, and which have gaps."""
+    if not target.parts or target.task == "reconstruction":
+        return []
+    names = np.array([each.name for each in target.parts])
+    labels, gappy = names[target.is_label], names[np.isnan(target.values).any(axis=0)]
+    notes = [f"Targets taken for classes: {listed(labels.tolist())}."] * bool(len(labels))
+    line = f"Targets with gaps, each judged on the rows that have it: {listed(gappy.tolist())}."
+    return notes + [line] * bool(len(gappy))
+
+
+def explained_note(share: float, wanted: float | None) -> str:
+    note = f"The kept columns explain about {max(share, 0):.0%} of the table's variance."
+    if wanted and share < wanted - 0.005:
+        note += f" The rows are too few to show that any set explains {wanted:.0%}."
+    return note
 
 
 def incomplete_notes(job: Job) -> list[str]:
@@ -48,14 +65,9 @@ def leaking(job: Job, best_first: Array) -> list[str]:
     if job.target.task == "reconstruction":
         return []
     if job.target.parts:
-        best_first = best_first[:_MOST_SUSPECTS]
-        few = replace(job, table=replace(job.table, structure=job.structure).only(best_first))
-        each = map(few.for_target, range(len(job.target.parts)))
-        return [
-            *dict.fromkeys(
-                name for one in each for name in leaking(one, np.arange(len(best_first)))
-            )
-        ]
+        few = best_first[:_MOST_SUSPECTS]
+        each = (job.for_target(at, few) for at in range(len(job.target.parts)))
+        return [*dict.fromkeys(name for one in each for name in leaking(one, np.arange(len(few))))]
     table, y, suspects = job.table, job.target.values, best_first[:_MOST_SUSPECTS]
     y = y[:, 0] if job.target.task == "survival" else y
     suspects = suspects[

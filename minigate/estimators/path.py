@@ -73,7 +73,7 @@ class ScorePath:
 def score_path(
     selector: Selector,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     sizes: Iterable[int] | None = None,
     cv: Any = 5,
@@ -95,6 +95,7 @@ def score_path(
     selector : one of minigate's selectors, fitted or not
         Each fold fits its own copy.
     X, y : the table and the target
+        For a `GateSelector`, y may hold several targets, or be left out for reconstruction.
     sizes : iterable of int, optional
         By default up to 15 sizes, from 1 to 1024. Size 0 is always added.
     cv : int, splitter, or pairs of training and held-out rows
@@ -146,7 +147,7 @@ def path_of(
     estimator: Any = None,
 ) -> ScorePath:
     """`score_path`, once its input has been read."""
-    job, task = table.job, partial(_score_fold, sizes, estimator, metric.scorer)
+    job, task = table.job, partial(_score_fold, sizes, estimator, metric)
     splits = metric.scorable(splits, job.target)
     with workers.sharing(table) as runner:
         folds = runner.map("folds", task, zip(splits, seeds(rng, len(splits)), strict=True))
@@ -168,10 +169,10 @@ def _read_sizes(sizes: Iterable[int] | None, columns: int) -> list[int]:
 
 
 def _score_fold(
-    sizes: list[int], estimator: Any, scorer: Scorer, table: Resampler, fold: tuple[Split, int]
+    sizes: list[int], estimator: Any, metric: Metric, table: Resampler, fold: tuple[Split, int]
 ) -> tuple[int, Array]:
     """How many columns the selector kept; and the score at each size, then at that one."""
     split, seed = fold
     fitted = table.fitted(split[0], seed)
     sets = [fitted.best_first(size) for size in (*sizes, fitted.k_)]
-    return fitted.k_, score_sets(table.job, split, sets, scorer, seed, estimator)
+    return fitted.k_, score_sets(table.job, split, sets, metric, seed, estimator)

@@ -25,7 +25,7 @@ class Resampler:
     job: Job
 
     @classmethod
-    def read(cls, selector: Any, X: Any, y: Any, task: str, **settings: Any) -> Self:
+    def read(cls, selector: Any, X: Any, y: Any, task: Any, **settings: Any) -> Self:
         """`settings` are those of `read_job`."""
         if not isinstance(selector, Selector):
             raise ValueError(
@@ -41,6 +41,7 @@ class Resampler:
         by_row = {name: settings.get(name) for name in ("sample_weight", "groups", "time")}
         require_aligned(X, y=y, **by_row)
         settings["weights_are_counts"] = getattr(selector, "weights_are_counts", False)
+        settings.setdefault("takes_several", selector._does_several)
         job = read_job(read_table(X, [*own.keep, *outer.keep]), y, task, **settings)
         if isinstance(selector, GateSelector):
             job.require_groups_or_series()
@@ -68,7 +69,9 @@ class Resampler:
             options["sample_weight"] = job.weights[rows]
         if isinstance(selector, PValueSelector) and isinstance(job.groups, np.ndarray):
             options["groups"] = job.groups[rows]  # Only given groups make its tests robust.
-        whole, y = job.table, job.target.for_models[rows]
+        whole, target = job.table, job.target
+        y: Any = target.rows(rows) if target.parts else target.for_models[rows]
+        y = None if target.task == "reconstruction" else y
         try:
             selector.fit(whole.rows(rows) if table is None else table, y, **options)
         except ValueError as error:

@@ -49,9 +49,12 @@ class Metric:
     key: str  # The scorer's name, or "" for a function.
     name: str  # As it is shown.
     scorer: Scorer
+    each: tuple[Metric, ...] = ()  # For several targets, if each is scored by itself.
 
     def scorable(self, splits: list[Split], target: Target) -> list[Split]:
         """The folds in which this score exists. It raises if there is none."""
+        if target.parts:
+            return splits
         if self.key == "r2" and target.task == "regression":
             _require_room_for_r_squared(splits, target.values)
         if self.key in ("roc_auc", "average_precision"):
@@ -82,6 +85,8 @@ def read_metric(
     scoring: str | Scorer | None, target: Target, splits: list[Split], estimator: Any = None
 ) -> Metric:
     """It raises if the score is unknown, or does not fit the target or the estimator."""
+    if target.parts:
+        return _for_several(scoring, target, estimator)
     if scoring is None:
         return _default(target, splits, estimator)
     if not isinstance(scoring, str):
@@ -95,6 +100,20 @@ def read_metric(
     if needs_chances and estimator is not None and not hasattr(estimator, "predict_proba"):
         raise ValueError(f"{scoring!r} needs predict_proba, which {type(estimator).__name__} lacks")
     return Metric(scoring, scoring, _Named.of(scoring, target))
+
+
+def _for_several(scoring: str | Scorer | None, target: Target, estimator: Any) -> Metric:
+    """R², with classes as flags; or else the mean of each target's own score."""
+    if scoring in (None, "r2") and estimator is None:
+        return Metric("r2", "R²", read_scorer(None))
+    each = []
+    for at, part in enumerate(target.parts):
+        one, rows = target.only(at)
+        try:
+            each.append(read_metric(scoring, one, [(rows[:0], np.arange(len(rows)))], estimator))
+        except ValueError as error:
+            raise ValueError(f"for the target {part.name!r}: {error}") from None
+    return Metric(each[0].key, f"mean {each[0].name}", each[0].scorer, tuple(each))
 
 
 def positive_class(target: Target) -> int:

@@ -37,7 +37,7 @@ class Selector(Estimator):
     """A subclass's `fit` starts by calling `_read`, and ends by calling `_store`."""
 
     k: int | float | None = None
-    task: str = "auto"
+    task: Any = "auto"
     keep: Any = None
     feature_groups: Any = None
 
@@ -50,7 +50,7 @@ class Selector(Estimator):
         options["takes_several"] = self._does_several
         return read_job(X, y, task, self.k, self.keep, self.feature_groups, **options)
 
-    def _task(self) -> str:
+    def _task(self) -> Any:
         return self.task
 
     def _store(self, job: Job, best_first: Array, k: int, scores: Array | None = None) -> Self:

@@ -69,7 +69,14 @@ class StabilitySelector(Selector, Parallel):
         pairs = require_count("pairs", self.pairs, least=2)
         settings = {"k": self.k, "keep": self.keep, "feature_groups": self.feature_groups}
         resampler = Resampler.read(
-            self._inner(), X, y, self.task, groups=groups, time=time, **settings
+            self._inner(),
+            X,
+            y,
+            self.task,
+            groups=groups,
+            time=time,
+            takes_several=False,
+            **settings,
         )
         job, (rows, columns) = resampler.job, resampler.job.table.shape
         if rows < _FEWEST_ROWS:
@@ -126,7 +133,7 @@ class StabilitySelector(Selector, Parallel):
     def _inner(self) -> Selector:
         return _Lenient() if self.selector is None else self.selector
 
-    def _task(self) -> str:
+    def _task(self) -> Any:
         inner = self._inner()
         return inner._task() if self.task == "auto" and isinstance(inner, Selector) else self.task
 

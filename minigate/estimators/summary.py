@@ -34,6 +34,7 @@ class ColumnEvidence:
     drop_error: float = math.nan
     p_value: float = math.nan
     q_value: float = math.nan
+    serves: tuple[str, ...] = ()  # Of several targets; or, with no target, of the dropped columns.
 
     @property
     def is_noise(self) -> bool:
@@ -62,6 +63,7 @@ class Summary:
     notes: tuple[str, ...] = ()  # What was left out, and what gives the target away.
     interactions: tuple[tuple[str, str], ...] = ()  # Pairs of kept columns, strongest first.
     left_out: tuple[str, ...] = ()  # With `fdr`: they seem to tell, but have too large a q-value.
+    targets: tuple[str, ...] | None = None  # The names of several, or () for no target.
 
     def __iter__(self) -> Iterator[ColumnEvidence]:
         return iter(self.columns)
@@ -92,32 +94,30 @@ class Summary:
         return format_table(*self._cells(), decimals=3) if self.columns else _NOTHING
 
     def _cells(self) -> tuple[list[str], list[list[str | float]]]:
-        header = [
-            "rank",
-            "column",
-            "drop in R²",
-            "±",
-            "p-value",
-            "q-value",
-            "correlation",
-            "matters",
-        ]
-        header += ["stand-ins (cost)"] * any(each.stand_ins for each in self)
-        rows: list[list[str | float]] = [
-            [
-                rank,
-                e.name,
-                e.drop,
-                e.drop_error,
-                chance_text(e.p_value),
-                chance_text(e.q_value),
-                e.correlation,
-                e.matters,
-                _some(e.swaps),
-            ]
-            for rank, e in enumerate(self, 1)
-        ]
-        return header, [row[: len(header)] for row in rows]
+        cells: dict[str, list[str | float]] = {
+            "rank": [*range(1, len(self) + 1)],
+            "column": [each.name for each in self],
+            "drop in R²": [each.drop for each in self],
+            "±": [each.drop_error for each in self],
+        }
+        if self.targets != ():
+            cells["p-value"] = [chance_text(each.p_value) for each in self]
+            cells["q-value"] = [chance_text(each.q_value) for each in self]
+            cells["correlation"] = [each.correlation for each in self]
+            cells["matters"] = [each.matters for each in self]
+        if self.targets is not None:
+            cells[self.serves_heading] = [self.served(each) for each in self]
+        if any(each.stand_ins for each in self):
+            cells["stand-ins (cost)"] = [_some(each.swaps) for each in self]
+        return [*cells], [*map(list, zip(*cells.values(), strict=True))]
+
+    @property
+    def serves_heading(self) -> str:
+        return "serves" if self.targets else "stands for"
+
+    def served(self, column: ColumnEvidence) -> str:
+        is_all = self.targets and len(column.serves) == len(self.targets) > _MOST_NAMED
+        return "all targets" if is_all else _some(column.serves)
 
 
 def chance_text(value: float) -> str:

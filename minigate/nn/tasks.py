@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
 
-from minigate.autograd import Array
+from minigate.autograd import Array, Operand, Tensor, constant, value_of
 
 from .losses import Loss, cross_entropy, logistic_loss, mse
 from .survival import cox_loss, explained_risk
@@ -35,12 +34,24 @@ def accuracy(logits: Array, target: Array) -> float:
     return int(np.count_nonzero(logits.argmax(axis=1) == target.argmax(axis=1))) / len(target)
 
 
+def _chance(logits: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+
+
 def _class_chances(logits: Array) -> Array:
-    return np.asarray(softmax(logits, axis=1))
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def _mse_with_gaps(outputs: Tensor, target: Operand) -> Tensor:
+    """Where the target is NaN, any output is right."""
+    known = value_of(target)
+    return mse(outputs, constant(np.where(np.isnan(known), outputs.data, known)))
 
 
 REGRESSION = Task("regression", mse, r_squared, np.asarray)
-TWO_CLASSES = Task("classification", logistic_loss, accuracy, expit)
+WITH_GAPS = Task("regression", _mse_with_gaps, r_squared, np.asarray)
+TWO_CLASSES = Task("classification", logistic_loss, accuracy, _chance)
 MANY_CLASSES = Task("classification", cross_entropy, accuracy, _class_chances)
 SURVIVAL = Task("survival", cox_loss, explained_risk, np.asarray)
 
@@ -57,6 +68,6 @@ def class_targets(codes: Array, outputs: int) -> tuple[Task, Array]:
     return MANY_CLASSES, codes[:, None] == np.arange(outputs)
 
 
-def check_task(name: str) -> None:
-    if name not in TASKS:
-        raise ValueError(f"task must be one of {', '.join(map(repr, TASKS))}, not {name!r}")
+def check_task(name: str, known: tuple[str, ...] = TASKS) -> None:
+    if name not in known:
+        raise ValueError(f"task must be one of {', '.join(map(repr, known))}, not {name!r}")

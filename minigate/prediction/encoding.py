@@ -1,6 +1,7 @@
 """The network's inputs: learned from training rows, and then made for any row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from minigate.stats.structure import Structure
 
 CURVES = 7
 ROWS_FOR_CURVES = 10  # For each column.
+_MOST_CURVES = 128  # In one set.
 _KNOTS = 257
 
 
@@ -52,7 +54,9 @@ class Numbering:
 
 def _widened(X: Array, dates: Array, gappy: Array) -> Array:
     parts = [calendar(X[:, column], part) for column in dates for part in CALENDAR]
-    return np.column_stack([X, *parts, np.isnan(X[:, gappy])])
+    return np.concatenate(
+        [X, *(each[:, None] for each in parts), np.isnan(X[:, gappy])], 1, dtype=float
+    )
 
 
 @dataclass(frozen=True)
@@ -82,16 +86,24 @@ class Encoder:
         return inputs.reshape(len(X), X.shape[1] * inputs.shape[2])
 
     @property
+    def width(self) -> int:
+        return len(self.knots) * (2 + self.curves)
+
+    @cached_property
     def long_tailed(self) -> Array:
         """The columns whose values are not a straight line."""
         is_line = np.isclose(self.standardise(self.knots.T).T, self.values, atol=1e-3)
         return np.flatnonzero(~is_line.all(axis=1))
 
+    @cached_property
+    def _range(self) -> Array:
+        return self.standardise(self.knots[:, [0, -1]].T)
+
     def lines(self, X: Array) -> tuple[Array, Array]:
         """The value of each column, and the straight line of each long-tailed one."""
-        lines, (low, high) = self.standardise(X), self.standardise(self.knots[:, [0, -1]].T)
+        lines, tailed, (low, high) = self.standardise(X), self.long_tailed, self._range
         # A line carries on for one range beyond the training rows, and no further.
-        values, tailed = lines.clip(2 * low - high, 2 * high - low), self.long_tailed
+        values = np.minimum(np.maximum(lines, 2 * low - high), 2 * high - low)
         for at in tailed:
             values[:, at] = np.interp(X[:, at], self.knots[at], self.values[at])
         # Beside a long tail the line is kept quiet, since a few rows decide its weight.
@@ -103,3 +115,44 @@ class Encoder:
         for row, at in zip(ranks, columns, strict=True):
             row[:] = np.interp(X[:, at], self.knots[at], self.ranks[at])
         return CURVE_SIZE * waves(ranks, range(2, 2 + self.curves)).transpose(2, 0, 1)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The value of each number, then the lines of long-tailed ones, and then some curves."""
+
+    encode: Encoder
+    curved: Array  # The number that each curve belongs to.
+    orders: Array  # Which of its curves that is.
+
+    @classmethod
+    def learn(cls, X: Array, sets: list[Array]) -> tuple[Self, list[list[Array]]]:
+        """Also returns the inputs of each set: without curves and, if it has room, with them."""
+        encode = Encoder.learn(X, CURVES)
+        levels = 1 + np.count_nonzero(np.diff(encode.knots), axis=1)
+        most, allowed = (levels - 2).clip(0, CURVES), np.zeros((len(sets), X.shape[1]), np.intp)
+        for row, numbers in zip(allowed, sets, strict=True):
+            count = max(int(np.count_nonzero(most[numbers])), 1)
+            if len(X) >= ROWS_FOR_CURVES * count:
+                row[numbers] = most[numbers].clip(0, _MOST_CURVES // count)
+        curved, orders = np.nonzero(np.arange(CURVES) < allowed.max(axis=0)[:, None])
+        straight, choices = np.append(np.arange(X.shape[1]), encode.long_tailed), []
+        for row, numbers in zip(allowed, sets, strict=True):
+            lines = np.flatnonzero(np.isin(straight, numbers))
+            curves = len(straight) + np.flatnonzero(orders < row[curved])
+            choices.append([lines, *[np.append(lines, curves)] * bool(len(curves))])
+        return cls(replace(encode, curves=CURVES * bool(len(curved))), curved, orders), choices
+
+    def __call__(self, X: Array) -> Array:
+        """With shape (inputs, rows)."""
+        numbers, places = np.unique(self.curved, return_inverse=True)
+        parts = *self.encode.lines(X), self.encode.waves(X, numbers)[:, places, self.orders]
+        return np.ascontiguousarray(np.vstack([each.T for each in parts], dtype=np.float32))
+
+    @property
+    def places(self) -> Array:
+        """Where each of these is among the encoder's own inputs."""
+        starts = np.arange(0, self.encode.width, 2 + self.encode.curves)
+        return np.r_[
+            starts, starts[self.encode.long_tailed] + 1, starts[self.curved] + 2 + self.orders
+        ]

@@ -7,7 +7,6 @@ import numpy as np
 
 from minigate.autograd import Array, constant
 from minigate.encoding import Data, choose_rows
-from minigate.nn import MLP, AdamW
 from minigate.nn.survival import ranked_times
 from minigate.nn.tasks import REGRESSION, SURVIVAL, Task, class_targets, outputs_for
 from minigate.stats.columns import Standardiser
@@ -16,10 +15,7 @@ from minigate.stats.structure import Structure
 from .encoding import Numbering
 
 MOST_ROWS = 30_000
-RATE = 0.01
 _FOLDS = 6
-_BATCH = 128
-_ROWS_AT_FULL_DECAY = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,7 @@ class Lesson:
     task: Task
     target: Array
     target_scale: Standardiser | None  # For regression.
+    least: float | None  # 0 for a number that is never negative.
     structure: Structure
     folds: Array  # For each row. A model holds one out, to tell when to stop.
     weights: Array
@@ -60,20 +57,11 @@ class Lesson:
         elif data.task == "survival":
             task, target, baselines = SURVIVAL, ranked_times(seen), [np.zeros(1)] * 3
         else:
-            scale, target = Standardiser.learn(seen[:, None])
+            scale, target = Standardiser.learn(seen.reshape(len(seen), -1))
             task, baselines = REGRESSION, [np.average(target, axis=0, weights=weights)] * 3
-        return cls(number, X, task, target, scale, structure, folds, weights, draws, *baselines)
-
-    def new_network(self, inputs: int, rng: np.random.Generator) -> tuple[MLP, AdamW]:
-        network = MLP(inputs, (64, 32), len(self.baseline), rng, first_scale=0.3)
-        network.weights[-1].data *= 0.1  # Start close to the baseline: on noise, it is the best.
-        decay = min(2, _ROWS_AT_FULL_DECAY / len(self.target))
-        return network, AdamW(network.parameters(), RATE, decay, (0.9, 0.99), np.float32)
-
-    def batches(self, held: Array, steps: int, rng: np.random.Generator) -> Array:
-        """The rows of each step. None is among those that `held` marks."""
-        draws, rows = self.draws * ~held, len(self.target)
-        return rng.choice(rows, (steps, min(_BATCH, rows)), p=draws / draws.sum())
+        least = 0.0 if scale and y.min() >= 0 else None
+        learned = number, X, task, target, scale, least
+        return cls(*learned, structure, folds, weights, draws, *baselines)
 
     def held_out_loss(self, outputs: Array, target: Array) -> float:
         outputs = outputs + self.held_out_baseline.astype(np.float32)
@@ -82,12 +70,3 @@ class Lesson:
 
 def logits(counts: Array) -> Array:
     return np.asarray(np.diff(np.log(counts)) if len(counts) == 2 else np.log(counts))
-
-
-def for_users(predictions: Array, task: Task, target_scale: Standardiser | None) -> Array:
-    """A number or log hazard for each row or, for classes, a chance for each class."""
-    if target_scale:
-        return target_scale.undo(predictions)[:, 0]
-    if task.name == "survival":
-        return predictions[:, 0]
-    return np.hstack([1 - predictions, predictions]) if predictions.shape[1] == 1 else predictions

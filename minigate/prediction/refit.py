@@ -1,86 +1,79 @@
-"""Trains a few networks on the kept columns. Each is stopped early by held-out rows of its own."""
+"""Trains a predictor on the kept columns: a few members, each stopped by held-out rows of its own.
 
-from dataclasses import dataclass, replace
+Half of them correct a ridge regression, and so are never far behind it. The others are plain
+networks, whose errors differ, and which are left out if they would spoil the mean.
+"""
 
 import numpy as np
 
-from minigate.autograd import Array, constant
+from minigate.autograd import Array
 from minigate.encoding import Data
-from minigate.nn import MLP, EarlyStopping, descend
-from minigate.nn.tasks import Task
-from minigate.stats.columns import Standardiser
+from minigate.nn import MLP
 
-from .encoding import CURVES, ROWS_FOR_CURVES, Encoder, Numbering
-from .lesson import MOST_ROWS, RATE, Lesson, for_users
+from .corrections import Corrected, Schedule, Trainer
+from .encoding import Encoder, Inputs
+from .lesson import MOST_ROWS, Lesson
+from .linear import Linear, ridges
+from .predictor import Predictor
 
-_NETWORKS = 3
-_STEPS = 800  # The most for each network.
-_STEPS_PER_CHECK = 10
-_PATIENCE = 15  # Checks.
-
-
-@dataclass(frozen=True)
-class Predictor:
-    number: Numbering
-    encode: Encoder
-    networks: tuple[MLP, ...]
-    baseline: Array  # Added to every output: the best guess that uses no column.
-    task: Task
-    target_scale: Standardiser | None  # For regression.
-
-    def __call__(self, X: Array) -> Array:
-        """A number or log hazard for each row or, for classes, a chance for each class."""
-        blocks = np.array_split(X, 1 + len(X) // 8192)
-        means = np.concatenate([self._mean(block.astype(np.float64)) for block in blocks])
-        return for_users(means, self.task, self.target_scale)
-
-    def _mean(self, X: Array) -> Array:
-        # In float64, so that a row's result hardly depends on the rows that come with it.
-        inputs = constant(self.encode(self.number(X)).astype(np.float64))
-        outputs = [network(inputs).data for network in self.networks] or [np.zeros((len(X), 1))]
-        return np.asarray(np.mean([self.task.predictions(o + self.baseline) for o in outputs], 0))
+_FOLDS = 3
+_SCHEDULE = Schedule(steps=800, steps_per_check=20, patience=8, progress=0, fading=1)
+_MOST_CHECKED = 2000  # Rows.
+_TOLERANCE = 1.02  # Of the held-out loss. The folds are too small to show a lesser harm.
 
 
 def refit(data: Data, rng: np.random.Generator, effort: float = 1) -> Predictor:
     """Learn to predict the target from all columns."""
-    most_rows, steps = max(3000, round(MOST_ROWS * effort)), max(200, round(_STEPS * effort))
-    lesson = Lesson.learn(data, most_rows, rng)
-    X, folds = lesson.X, lesson.folds
-    ending = lesson.baseline, lesson.task, lesson.target_scale
+    lesson = Lesson.learn(data, max(3000, round(MOST_ROWS * effort)), rng)
+    X, ending = lesson.X, (lesson.baseline, lesson.task, lesson.target_scale)
     if not X.shape[1]:
         return Predictor(lesson.number, Encoder.learn(X, 0), (), *ending)
+    layout, (choices,) = Inputs.learn(X, [np.arange(X.shape[1])])
+    inputs, schedule = (
+        layout(X),
+        _SCHEDULE._replace(steps=max(200, round(_SCHEDULE.steps * effort))),
+    )
+    outputs = len(lesson.baseline)
+    nothing = Linear(
+        np.arange(0), np.zeros((0, outputs), np.float32), np.zeros(outputs, np.float32)
+    )
 
-    def fit(inputs: Array, fold: int) -> tuple[MLP, float]:
-        return _train(inputs, lesson, folds == fold, steps, rng)
+    def trained(linear: Linear, seen: Array, held: Array) -> tuple[Corrected, Array, float]:
+        model = Corrected(linear, np.ones(len(seen), np.float32))
+        checked = np.flatnonzero(held)[:_MOST_CHECKED]
+        trainer = Trainer([model], inputs, seen, lesson, held, checked, rng)
+        trainer.run(schedule, np.arange(1))
+        model.network = model.network or trainer.network  # Then it is not trusted at all.
+        return model, seen, trainer.least[0]
 
-    # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
-    encoders = [Encoder.learn(X, curves=0)]
-    if len(X) >= ROWS_FOR_CURVES * X.shape[1]:
-        encoders.append(replace(encoders[0], curves=CURVES))
-    inputs = [encode(X) for encode in encoders]
-    first, *later = np.unique(folds)[:_NETWORKS].tolist()
-    tried, losses = zip(*(fit(each, first) for each in inputs), strict=True)
-    best = int(np.argmin(losses))
-    others = (fit(inputs[best], fold)[0] for fold in later)
-    return Predictor(lesson.number, encoders[best], (tried[best], *others), *ending)
+    members, losses, views = [], np.zeros(2), choices
+    for fold in np.unique(lesson.folds)[:_FOLDS]:
+        held = lesson.folds == fold
+        # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
+        plain = min((trained(nothing, each, held) for each in views), key=lambda each: each[2])
+        views = [plain[1]]
+        linear = ridges(inputs, [choices], lesson, held)[0]
+        members += [trained(linear, plain[1], held), plain]
+        first, second = (model(inputs[:, held], seen) for model, seen, _ in members[-2:])
+        target = lesson.target[held].astype(np.float32)
+        losses += [lesson.held_out_loss(each, target) for each in (first, (first + second) / 2)]
+    members = members if losses[1] < _TOLERANCE * losses[0] else members[::2]
+    networks, slopes = zip(*(_spread_out(m, seen, layout) for m, seen, _ in members), strict=True)
+    intercepts = np.array([[model.linear.intercept] for model, *_ in members])
+    linears = np.array(slopes), intercepts
+    return Predictor(lesson.number, layout.encode, networks, *ending, *linears, lesson.least)
 
 
-def _train(
-    inputs: Array, lesson: Lesson, held: Array, steps: int, rng: np.random.Generator
-) -> tuple[MLP, float]:
-    """The network in its best state, and its loss on the held rows."""
-    target = lesson.target.astype(np.float32)
-    network, optimizer = lesson.new_network(inputs.shape[1], rng)
-    stopping = EarlyStopping(network.parameters(), _PATIENCE, min_epochs=0)
-
-    def held_out_loss() -> float:
-        return lesson.held_out_loss(network(constant(inputs[held])).data, target[held])
-
-    for step, rows in enumerate(lesson.batches(held, steps, rng)):
-        if not step % _STEPS_PER_CHECK and stopping.update(-held_out_loss()):
-            break
-        optimizer.rate = RATE * (1 - step / steps)
-        outputs = network(constant(inputs[rows])) + lesson.batch_baseline.astype(np.float32)
-        descend(lesson.task.loss(outputs, constant(target[rows])), [optimizer])
-    stopping.restore()
-    return network, held_out_loss()
+def _spread_out(model: Corrected, seen: Array, layout: Inputs) -> tuple[MLP, Array]:
+    """The network and the slopes, with zeros for those of the encoder's inputs that they lack."""
+    network = model.network
+    assert network
+    width, places, outputs = layout.encode.width, layout.places, len(model.linear.intercept)
+    first = np.zeros((width + outputs, network.biases[0].size), np.float32)
+    first[np.append(places[seen], width + np.arange(outputs))] = network.weights[0].data
+    network.weights[0].data = first
+    for last in network.weights[-1], network.biases[-1]:
+        last.data = last.data * model.trust
+    slopes = np.zeros((width, outputs), np.float32)
+    slopes[places[model.linear.inputs]] = model.linear.slopes
+    return network, slopes

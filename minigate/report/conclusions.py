@@ -83,7 +83,8 @@ def _comparisons(report: Report, scores: Scores) -> list[tuple[str, bool]]:
     else:
         text = f"These rows do not show that columns chosen this way predict {name}"
         found.append((f"{text}, as judged by the {scores.path.metric}.", True))
-    if every is not None and (is_use or is_any_use) and len(report.summary) < report.columns:
+    is_beside = len(report.summary) < report.columns and report.task != "reconstruction"
+    if every is not None and (is_use or is_any_use) and is_beside:
         found.append(_beside_all(every - kept, max(every.mean(), kept.mean()) - none.mean()))
     return found
 
@@ -138,7 +139,7 @@ def about_the_score(report: Report, scores: Scores) -> str:
         return (
             f"R² is the share of the variation in {what} that is predicted: 0 is no better than "
             "one guess for all rows, and 1 is perfect."
-        )
+        ) + _about_several(report)
     if scores.key == "accuracy":
         return (
             "Accuracy is the share of rows whose class is guessed right. With a rare class it is "
@@ -147,6 +148,12 @@ def about_the_score(report: Report, scores: Scores) -> str:
     is_one_sided = scores.key in ("f1", "average_precision") and scores.positive
     which = f" It is the score for {report.target} = {scores.positive}." * bool(is_one_sided)
     return f"A higher {scores.path.metric} is better.{which}"
+
+
+def _about_several(report: Report) -> str:
+    if report.summary.targets == ():
+        return " Each column counts alike, and a kept one counts as known."
+    return " Each target counts alike, and classes count as flags." * bool(report.summary.targets)
 
 
 def about_the_folds(report: Report, scores: Scores) -> str:

@@ -80,7 +80,9 @@ def effect(job: Job, column: int, measures: list[Response]) -> Effect:
     means = np.array([each.by(band.codes, len(band.labels)) for each in measures])
     shown, counts = np.flatnonzero(np.isfinite(means[0])), np.bincount(band.codes)
     labels, joined = tuple(band.labels[at] for at in shown), int(np.sum(shown < band.ordered))
-    return Effect(job.table.names[column], labels, counts[shown], means[:, shown], joined)
+    return Effect(
+        job.table.names[column], labels, counts[shown], means[:, shown], joined, measures[0].measure
+    )
 
 
 def interaction(job: Job, first: int, second: int, measure: Response) -> Interaction:
@@ -90,7 +92,11 @@ def interaction(job: Job, first: int, second: int, measure: Response) -> Interac
     counts, means = np.bincount(cells, minlength=size), measure.by(cells, size)
     labels = tuple(down.labels), tuple(across.labels)
     return Interaction(
-        (names[first], names[second]), *labels, counts.reshape(shape), means.reshape(shape)
+        (names[first], names[second]),
+        *labels,
+        counts.reshape(shape),
+        means.reshape(shape),
+        measure.measure,
     )
 
 

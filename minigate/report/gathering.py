@@ -19,18 +19,21 @@ from minigate.estimators.resampling import Resampler
 from minigate.estimators.scoring import positive_class, read_metric
 from minigate.estimators.selector import Selector
 from minigate.estimators.stability import StabilitySelector
-from minigate.estimators.summary import Summary
+from minigate.estimators.summary import ColumnEvidence, Summary
 from minigate.selection import evidence_on
 from minigate.table import Job, read_job
+from minigate.table.text import listed
 from minigate.work import Workers
 
-from .effects import class_label, effect, interaction, rarest_first, responses
-from .record import RareClass, Report, Rows, Scores, Stability
+from .effects import Response, class_label, effect, interaction, rarest_first, responses
+from .record import Effect, Interaction, Measure, RareClass, Report, Rows, Scores, Stability
 
 FOLDS = 3
 _MOST_DRAWN, _MOST_PAIRS = 24, 6
 _DROPPED_SUSPECTS = 100
 _LEVEL = 0.005  # Drops that differ by less may come in either order.
+
+type Drawn = tuple[tuple[Measure, ...], tuple[Effect, ...], tuple[Interaction, ...]]
 
 
 def gather(
@@ -50,27 +53,37 @@ def gather(
     """`name` is the target's. `given` are groups, time and weights, beside those of the fit."""
     given = getattr(selector, "_given", {}) | given
     counts = {"weights_are_counts": getattr(selector, "weights_are_counts", False)}
-    job = read_job(
-        X, y, selector.task_, None, selector.keep, selector.feature_groups, **given, **counts
-    )
-    scores = _scores(selector, X, y, job, given, cv, scoring, verbose)
+    task = selector._task() if selector.task_ == "mixed" else selector.task_
+    counts["takes_several"] = selector._does_several
+    job = read_job(X, y, task, None, selector.keep, selector.feature_groups, **given, **counts)
+    if job.target.parts:
+        name = (
+            "the table"
+            if task == "reconstruction"
+            else listed([each.name for each in job.target.parts])
+        )
+    scores = _scores(selector, X, y, task, job, given, cv, scoring, verbose)
     summary, names, kept = _summary(selector, job), job.table.names, selector.best_first()
     suspects = selector.best_first(1.0)[: len(kept) + _DROPPED_SUSPECTS]
     # The summary has checked for leakage, and says so only in its notes.
     alarms = [
         line for line in leakage_notes([names[at] for at in suspects]) if line in summary.notes
     ]
-    rows, measures = _rows(selector, job, given), responses(job, name)
+    rows = _rows(selector, job, given)
+    measures, effects, pairs = (
+        _drawn_for_each(job, summary) if job.target.parts else _drawn(job, name, summary)
+    )
     elsewhere = {*alarms, *set_aside_notes(job.table.set_aside)}
     elsewhere |= {rows.dependence, rows.dependence_in_fit}
     notes = [*dict.fromkeys([*notes, *row_notes(job), *summary.notes])]
-    shown = (f"{key}={False if each is False else key}" for key, each in given.items())
+    shown = ["X"] + ["y"] * (task != "reconstruction")
+    shown += (f"{key}={False if each is False else key}" for key, each in given.items())
     is_falling = bool(np.all(np.diff([each.drop for each in summary]) <= _LEVEL))
     return Report(
         target=name,
         task=selector.task_,
         selector=type(selector).__name__,
-        call=command or f"minigate.{_call(selector)}.fit({', '.join(['X', 'y', *shown])})",
+        call=command or f"minigate.{_call(selector)}.fit({', '.join(shown)})",
         columns=len(names),
         forced=len(job.constraints.keep),
         # Beside a filter's threshold, k is only a limit.
@@ -82,18 +95,49 @@ def gather(
         scores=scores,
         rows=rows,
         rare=_rare_class(job),
-        measures=tuple(each.measure for each in measures),
-        effects=tuple(
-            effect(job, each.position, measures) for each in summary.columns[:_MOST_DRAWN]
-        ),
-        interactions=tuple(
-            interaction(job, names.index(first), names.index(second), measures[0])
-            for first, second in summary.interactions[:_MOST_PAIRS]
-        ),
+        measures=measures,
+        effects=effects,
+        interactions=pairs,
         set_aside=tuple({**job.table.set_aside, **(set_aside or {})}.items()),
         alarms=tuple(alarms),
         notes=tuple(line for line in notes if line not in elsewhere),
     )
+
+
+def _drawn(job: Job, name: str, summary: Summary) -> Drawn:
+    measures, place = responses(job, name), job.table.names.index
+    return (
+        tuple(each.measure for each in measures),
+        tuple(effect(job, each.position, measures) for each in summary.columns[:_MOST_DRAWN]),
+        tuple(
+            interaction(job, place(first), place(second), measures[0])
+            for first, second in summary.interactions[:_MOST_PAIRS]
+        ),
+    )
+
+
+def _drawn_for_each(job: Job, summary: Summary) -> Drawn:
+    """For several targets. Each chart is of one that its columns serve, so none is shared."""
+    targets = {each.name: at for at, each in enumerate(job.target.parts)}
+
+    def alone(target: str, *columns: ColumnEvidence) -> tuple[Job, Response]:
+        one = job.for_target(targets[target], np.array([each.position for each in columns]))
+        return one, responses(one, target)[0]
+
+    effects, pairs, kept = [], [], {each.name: each for each in summary}
+    for column in summary.columns[:_MOST_DRAWN]:
+        for target in column.serves[: max(_MOST_DRAWN // len(summary), 1)]:
+            one, response = alone(target, column)
+            effects.append(effect(one, 0, [response]))
+    for first, second in ((kept[a], kept[b]) for a, b in summary.interactions[:_MOST_PAIRS]):
+        # A column's strongest target may be one that it serves by itself.
+        shared = [each for each in first.serves if each in second.serves]
+        for target in sorted(shared, key=lambda t: first.serves.index(t) + second.serves.index(t))[
+            :1
+        ]:
+            one, response = alone(target, first, second)
+            pairs.append(interaction(one, 0, 1, response))
+    return (), tuple(effects), tuple(pairs)
 
 
 def _summary(selector: Selector, job: Job) -> Summary:
@@ -107,6 +151,7 @@ def _scores(
     selector: Selector,
     X: Any,
     y: Any,
+    task: Any,
     job: Job,
     given: dict[str, Any],
     cv: Any,
@@ -127,7 +172,7 @@ def _scores(
     sizes |= {0, selector.k_, columns * can_score_all(job.table)}
     where = Workers(getattr(selector, "n_jobs", None), getattr(selector, "executor", None))
     try:
-        table = Resampler.read(selector, X, y, selector.task_, **given)
+        table = Resampler.read(selector, X, y, task, **given)
         with reporting(where, verbose) as workers:
             path = path_of(table, sorted(sizes), splits, metric, rng, workers)
     except ValueError as error:

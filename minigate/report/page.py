@@ -9,6 +9,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.estimators.summary import ColumnEvidence, chance_text
 from minigate.stats.folds import standard_error
+from minigate.table.text import listed
 
 from . import conclusions
 from .charts import COLOURS, Axis, chart, heat_map
@@ -17,11 +18,12 @@ from .markup import Markup, counted, percent, short, table, tag
 from .record import FEWEST_ROWS, Effect, Interaction, Report, Scores
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_MOST_STAND_INS = 5  # For each kept column.
+_MOST_STAND_INS, _MOST_SERVED = 5, 12  # For each kept column.
 
 
 def render(report: Report) -> str:
-    title = f"Which columns matter for {report.target}"
+    verb = "stand for" if report.summary.targets == () else "matter for"
+    title = f"Which columns {verb} {report.target}"
     body = [
         tag("h1", title),
         *_opening(report),
@@ -49,7 +51,8 @@ def _section(heading: str, about: str, *parts: Markup) -> list[Markup]:
 
 def _opening(report: Report) -> list[Markup]:
     rows, scores = report.rows, report.scores
-    facts = f"{report.task.capitalize()} on {counted(rows.used, 'row')}"
+    task = "classification and regression" if report.task == "mixed" else report.task
+    facts = f"{task.capitalize()} on {counted(rows.used, 'row')}"
     facts += f" ({rows.cases:,} cases)" * (rows.cases > rows.used) + f", by {report.selector}. "
     facts += f"Left out: {counted(rows.left_out, 'row')}. " * bool(rows.left_out)
     parts = [
@@ -110,6 +113,13 @@ def _kept(report: Report) -> list[Markup]:
 
     header = ["rank", "column", "p-value", "q-value", "drop in R²", "correlation", "it matters"]
     rows = [[rank, tag("b", each.name), *cells(each)] for rank, each in enumerate(summary, 1)]
+    if summary.targets is not None:
+        header.append(summary.serves_heading)
+        for row, each in zip(rows, summary, strict=True):
+            row.append(listed(each.serves, _MOST_SERVED) if each.serves else "")
+    if summary.targets == ():  # Nothing is tested.
+        shown = [0, 1, 4, 7]
+        header, rows = [header[at] for at in shown], [[row[at] for at in shown] for row in rows]
     if report.stability:
         header.insert(2, "frequency")
         for row, frequency in zip(rows, report.stability.frequencies, strict=True):
@@ -139,7 +149,16 @@ def _key_to_the_evidence(report: Report) -> Markup:
         "no sign.",
         "alone": "The column tells about the target even without any other.",
     }
-    if any(math.isnan(each.q_value + each.drop) for each in report.summary):
+    is_tested = report.summary.targets != ()
+    if report.summary.targets:
+        meanings["serves"] = "The targets to which it clearly adds, the strongest first."
+    elif not is_tested:
+        meanings = {
+            "drop in R²": meanings["drop in R²"].replace("target's", "table's"),
+            "stands for": "The dropped columns of which this column by itself explains at least a "
+            "quarter, and more than any other kept column does.",
+        }
+    if any(math.isnan(each.drop + (each.q_value if is_tested else 0)) for each in report.summary):
         meanings["a blank"] = "This figure is not known."
     return tag(
         "ul",
@@ -149,6 +168,8 @@ def _key_to_the_evidence(report: Report) -> Markup:
 
 
 def _correlated_with(report: Report) -> str:
+    if report.summary.targets:
+        return "the target for which it is largest in size"
     if report.rare:
         if report.rare.classes > 2:
             return "the class that it tells most about, without a sign"
@@ -187,17 +208,13 @@ def _by_size(report: Report) -> list[Markup]:
 def _effects(report: Report) -> list[Markup]:
     if not report.effects:
         return []
-    first, unit = report.measures[0], conclusions.unit(report)
-    level = first.overall if len(report.measures) == 1 else None
-    means = [each.means.ravel() for each in report.effects]
-    axis = Axis(
-        np.concatenate([*means, [first.overall], [0] * first.is_share]),
-        percent if first.is_share else short,
-        level,
-    )
+    unit, is_shared = conclusions.unit(report), bool(report.measures)
+    axis = _axis(report.effects, has_level=len(report.measures) == 1)
 
     def drawn(each: Effect) -> Markup:
-        return chart(each.column, each.labels, each.means, each.joined, axis, counts=each.counts)
+        title = each.column + f": {each.measure.name}" * (not is_shared)
+        own = axis if is_shared else _axis([each], has_level=True)
+        return chart(title, each.labels, each.means, each.joined, own, counts=each.counts)
 
     about = (
         f"The {unit}s are grouped by each column in turn, with their count in brackets. A group of "
@@ -205,11 +222,14 @@ def _effects(report: Report) -> list[Markup]:
         "effect. These are plain averages, so they show association and not cause, and those of "
         f"few {unit}s vary by chance. A group of fewer than {FEWEST_ROWS} is not drawn."
     )
-    if level is not None:
-        about += f" The dashed line is the figure for all {unit}s, {axis.text(level)}."
+    if not is_shared:
+        about += f" Each chart has its own scale, and a dashed line at the figure for all {unit}s."
+    elif len(report.measures) == 1:
+        level = axis.text(report.measures[0].overall)
+        about += f" The dashed line is the figure for all {unit}s, {level}."
     else:
         about += " Levels are ordered by the first class in the key."
-    if len(report.effects) < len(report.summary):
+    if is_shared and len(report.effects) < len(report.summary):
         about += f" The best {len(report.effects)} columns are drawn."
     if report.rare and 2 < report.rare.classes > len(report.measures):
         about += " The commonest classes are not drawn."
@@ -218,11 +238,20 @@ def _effects(report: Report) -> list[Markup]:
         for each, colour in zip(report.measures, COLOURS, strict=False)
     ]
     charts = tag("div", *map(drawn, report.effects), class_="grid")
-    return _section("Each column's effect on the target", about, tag("p", *keys), charts)
+    heading = "Each column's effect on " + ("the target" if is_shared else "what it serves")
+    return _section(heading, about, tag("p", *keys), charts)
+
+
+def _axis(effects: Sequence[Effect], has_level: bool) -> Axis:
+    first, means = effects[0].measure, [each.means.ravel() for each in effects]
+    values = np.concatenate([*means, [first.overall], [0] * first.is_share])
+    return Axis(values, percent if first.is_share else short, first.overall if has_level else None)
 
 
 def _interactions(report: Report) -> list[Markup]:
-    heading, measure = "Interactions", report.measures[0]
+    heading = "Interactions"
+    if report.summary.targets == ():
+        return []
     if not report.interactions:
         if any(each.partners for each in report.summary):
             return _section(
@@ -231,14 +260,14 @@ def _interactions(report: Report) -> list[Markup]:
         return _section(heading, "No pair of kept columns was singled out as interacting.")
 
     def drawn(pair: Interaction) -> Markup:
-        title, text = (
-            "{} (down) by {} (across)".format(*pair.columns),
-            percent if measure.is_share else short,
-        )
+        title = "{} (down) by {} (across)".format(*pair.columns)
+        title += f": {pair.measure.name}" * (not report.measures)
+        text = percent if pair.measure.is_share else short
         return heat_map(title, pair.down, pair.across, pair.means, pair.counts, text)
 
+    shown = report.measures[0].name if report.measures else "figure in the title"
     about = (
-        f"In each pair, what one column tells depends on the other. Cells show the {measure.name}, "
+        f"In each pair, what one column tells depends on the other. Cells show the {shown}, "
         f"with the count of {conclusions.unit(report)}s in brackets. Those with too few are blank."
     )
     return _section(heading, about, tag("div", *map(drawn, report.interactions), class_="pairs"))

@@ -60,6 +60,7 @@ class Effect:
     counts: Array  # Of the rows behind each label.
     means: Array  # A row for each measure.
     joined: int  # How many of the first labels lie along a scale.
+    measure: Measure  # The first.
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Interaction:
     across: tuple[str, ...]
     counts: Array
     means: Array  # Of the first measure. NaN where the rows are too few.
+    measure: Measure
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Report:
     scores: Scores | str  # Or the reason why there are none.
     rows: Rows
     rare: RareClass | None
-    measures: tuple[Measure, ...]
+    measures: tuple[Measure, ...]  # Those that all charts share. Several targets have none.
     effects: tuple[Effect, ...]
     interactions: tuple[Interaction, ...]
     set_aside: tuple[tuple[str, str], ...]  # Names and reasons.

@@ -31,6 +31,7 @@ def write_html(
     ----------
     selector : one of minigate's selectors, fitted
     X, y : the table and the target that it was fitted on
+        For reconstruction, y is None.
     path : str or path
         The file is written whole or not at all.
     cv : int, splitter, or pairs of training and held-out rows

@@ -22,9 +22,6 @@ class LeastSquares:
         target = model.responses.T * np.sqrt(problem.shares, dtype=np.float32)
         target = problem.target if problem.is_reconstruction else target
         target = (target - self.root**2 @ target) * self.root[:, None]
-        if target.shape[1] > len(target):  # Fewer columns have the same products among the rows.
-            sizes, axes = np.linalg.eigh(target @ target.T)
-            target = axes * np.sqrt(np.maximum(sizes, 0))
         self.target = target / np.float32(np.sqrt(np.square(target).sum(dtype=float)))
         self.cross = problem.values @ (self.target * self.root[:, None])
         self.novelty = np.einsum("ij,ij,j->i", problem.values, problem.values, self.root**2)

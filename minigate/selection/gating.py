@@ -6,11 +6,12 @@ import numpy as np
 
 from minigate.autograd import Array, constant
 from minigate.nn import SharedMomentum, descend, objective
+from minigate.nn.schedule import batches, new_network
 
 from .budget import CLOSED
 from .problem import Problem
 from .state import Context
-from .training import Jitter, batches, inputs_of, new_network
+from .training import Jitter, inputs_of, outputs_of
 
 _STEPS_PER_SHIFT = 4
 
@@ -35,7 +36,7 @@ def race(
     steps = settings.steps * max(math.ceil(math.log2(len(columns) / k)), 2)
     X = inputs_of(problem, columns, settings)
     width, X = X[0, 0].size, X.reshape(problem.rows, -1)
-    network, optimizer = new_network(problem, [X.shape[1], *hidden], decay, rng, group=width)
+    network, optimizer = new_network([X.shape[1], *hidden, outputs_of(problem)], decay, rng, width)
     gate = kind.make(X[:, ::width], settings.head_start * np.isin(columns, favoured))
     gate_optimizer = SharedMomentum(gate.parameter, kind.unit * settings.gate_travel / steps)
     scale = max(settings.jitter / problem.rows**0.5, settings.least_jitter)
@@ -43,9 +44,9 @@ def race(
     opening_budget, final_share = float(gate.openness().sum()), min(k / len(columns), 1)
     dropped: list[Array] = []
 
-    drawn = batches(problem, _balanced(problem, weights), steps, optimizer, rng)
-    for step, (rows, target) in enumerate(drawn):
-        batch = constant(jitter(X.take(rows, 0)))
+    drawn = batches(_balanced(problem, weights), steps, optimizer, rng)
+    for step, rows in enumerate(drawn):
+        batch, target = constant(jitter(X.take(rows, 0))), constant(problem.target.take(rows, 0))
         value = objective(network, gate, problem.task.loss, batch, target, gate.noise(rng))
         try:
             descend(value, [optimizer, gate_optimizer])

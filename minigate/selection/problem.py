@@ -10,7 +10,7 @@ from minigate.autograd import Array
 from minigate.encoding import Data, choose_rows, components, describe, placed, promising_columns
 from minigate.nn.correlated import NEAR_COPY
 from minigate.nn.survival import ranked_times
-from minigate.nn.tasks import REGRESSION, Task
+from minigate.nn.tasks import REGRESSION, WITH_GAPS, Task
 from minigate.stats.columns import effective_rows
 from minigate.stats.covariance import Cosines
 from minigate.stats.ranks import slices
@@ -62,7 +62,7 @@ class Problem:
         if (groups := self.structure.groups) is None:
             return False
         first = np.unique(groups, return_index=True)[1]
-        return bool((self.target == self.target[first[groups]]).all())
+        return np.array_equal(self.target, self.target[first[groups]], equal_nan=True)
 
     @cached_property
     def counts(self) -> Array:
@@ -110,7 +110,9 @@ class Problem:
             return [self]
         for at, known in enumerate(several.known):
             own, weights = np.flatnonzero(several.parts == at), self.weights * known
-            part = replace(self, responses=self.responses[own], target=self.target[:, own])
+            part = replace(
+                self, responses=self.responses[own], target=np.nan_to_num(self.target[:, own])
+            )
             parts.append(replace(part, weights=weights / weights.mean(), several=several.only(own)))
             if self.cosines:
                 vars(parts[-1])["spectra"] = self.spectra  # One copy serves all.
@@ -178,8 +180,9 @@ def encode(
         task, target = data.target(rows)
         responses = _responses(data.task, data.y[rows], scores := components(target))
     else:
-        task, (several, target, responses) = REGRESSION, Several.of(data, rows, is_series)
-        scores = responses if several.is_reconstruction else components(target)
+        several, target, responses = Several.of(data, rows, is_series)
+        task = WITH_GAPS if np.isnan(target).any() else REGRESSION
+        scores = responses if as_is else components(np.nan_to_num(target))
     shape, filled = (len(columns), len(rows)), 0
     values, bins = np.empty(shape, np.float32), np.empty(shape, np.uint8)
     positions, width = np.empty_like(columns), max(1, (1 << 18) // len(rows))

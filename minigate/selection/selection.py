@@ -14,7 +14,7 @@ from minigate.work import Workers
 from .budget import GateKind
 from .choosing import Choice, best_k, best_size, by_variance
 from .constraints import Constraints
-from .evidence import Elsewhere, Evidence, Source, partners_in, significance
+from .evidence import Elsewhere, Evidence, Source, columns_served, partners_in, significance
 from .labels import telling_labels, without_identifier
 from .problem import Problem, prepare, unique
 from .pruning import by_importance
@@ -55,13 +55,13 @@ def select(
     workers: Workers,
 ) -> Selection:
     """Rank the columns so that the first k, together, tell the most. Unsearched ones rank last."""
+    settings = settings.for_reconstruction() if data.task == "reconstruction" else settings
     whole = prepare(data, settings.max_rows, rng, constraints.keep, constraints.keep)
     problem = whole if whole.is_reconstruction else without_identifier(whole)
     keep = problem.find(constraints.keep)
     room = None if k is None else max(k - len(constraints.keep) + len(keep), 1)
     most = wanted = room and min(room, problem.columns)
     if problem.is_reconstruction:
-        settings = settings.for_reconstruction()
         most = max(min(wanted or problem.columns, settings.most_searched), len(keep))
     context = Context(most, keep, GateKind(make_gate), settings, rng)
     terms = adjustments(problem, keep, settings.curves, settings.room(problem.effective_size, 0))
@@ -96,7 +96,10 @@ def select(
     is_dense = k is None and choice is not None and choice.size > len(state.model.columns)
     searched = whole.positions[whole.find(kept)]
     evidence = Evidence(source(kept), searched, is_dense, found.elsewhere, tested)
-    ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
+    if problem.is_reconstruction:  # By their drops, the columns that stand for most would be last.
+        evidence.stands_for = columns_served(problem, problem.find(kept), state.model.terms)
+    else:
+        ranking = constraints.applied(unique(evidence.in_order(kept), ranking), count, False)[0]
     steps = state.steps + (choice.steps if choice else 0)
     return Selection(ranking, count, rounds, steps, evidence)
 

@@ -127,7 +127,9 @@ class Settings:
         return replace(self, fdr=fdr, stages=stages, level=level, level_rows=sys.maxsize, step_up=1)
 
     def for_reconstruction(self) -> Settings:
-        return replace(self, stages=self.cheap, least_gain=0.01)
+        """Every column is significant, so few stages and rows will do. All are costly to fit."""
+        rows, examined = max(self.max_rows // 5, 3000), 2 * self.shaped
+        return replace(self, stages=self.cheap, least_gain=0.01, max_rows=rows, examined=examined)
 
     def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.

@@ -24,7 +24,7 @@ class Several:
 
     @classmethod
     def of(cls, data: Data, rows: Array, is_series: bool) -> tuple[Self, Array, Array]:
-        """Also returns the target, with shape (rows, outputs), and the responses."""
+        """Also returns the target, row by row and with NaN in its gaps; and the responses."""
         assert data.is_label is not None
         y = data.y[rows]
         outputs, owners = scaled(y, data.is_label, data.task == "reconstruction")
@@ -35,7 +35,11 @@ class Several:
             scores = principal_scores(outputs.T, _COMPONENTS).T
             shares, zeros = np.vecdot(scores, scores), np.zeros(len(scores), np.intp)
             shares /= np.square(outputs).sum(dtype=float)
-            return cls(shares, zeros, zeros, None, True), outputs.T, _of_variance_1(scores)
+            return (
+                cls(shares, zeros, zeros, None, True),
+                _narrowed(outputs.T),
+                _of_variance_1(scores),
+            )
         # One target may drift where another does not, so in a series each gets its own covariance.
         parts = codes_of(owners if is_series else gap_patterns(y)[owners])
         order = np.argsort(parts, kind="stable")
@@ -43,7 +47,11 @@ class Several:
         known = ~np.isnan(y[:, owners[np.unique(parts, return_index=True)[1]]].T)
         shares = np.vecdot(outputs, outputs) / known.sum(axis=1)[parts]
         several = cls(shares / shares.sum(), owners, parts, known)
-        return several, np.ascontiguousarray(outputs.T), _of_variance_1(outputs)
+        return (
+            several,
+            np.ascontiguousarray(np.where(known[parts], outputs, np.nan).T),
+            _of_variance_1(outputs),
+        )
 
     def only(self, responses: Array) -> Several:
         """For the responses of one part."""
@@ -52,3 +60,12 @@ class Several:
 
 def _of_variance_1(rows: Array) -> Array:
     return np.ascontiguousarray(rows / rows.std(axis=1, keepdims=True), np.float32)
+
+
+def _narrowed(target: Array) -> Array:
+    """A wide table in as many columns as it has rows. Any regression leaves as much of either."""
+    if target.shape[1] < 2 * len(target):
+        return np.ascontiguousarray(target)
+    products = (target @ target.T).astype(float)
+    products.flat[:: len(products) + 1] += 1e-4 * products.diagonal().mean()
+    return np.asarray(np.linalg.cholesky(products), np.float32)

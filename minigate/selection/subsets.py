@@ -11,12 +11,13 @@ import numpy as np
 
 from minigate.autograd import Array, constant
 from minigate.nn import MLP, descend
+from minigate.nn.schedule import batches, new_network
 from minigate.nn.survival import explained_risk, martingale_residuals
 from minigate.nn.tasks import Task
 
 from .problem import Problem
 from .settings import Settings
-from .training import Jitter, batches, inputs_of, new_network
+from .training import Jitter, inputs_of, outputs_of
 
 MASKS = 1024  # How many subsets a network trains on.
 
@@ -62,7 +63,7 @@ class SubsetModel:
         if self.task.name == "survival":
             return survival_losses(outputs, self.target)
         errors = np.square(self.task.predictions(outputs) - self.target)
-        return np.asarray(errors.sum(axis=1) * self.weights)
+        return np.asarray(np.nansum(errors, axis=1) * self.weights)
 
 
 def train(
@@ -81,16 +82,16 @@ def train(
     is_on = np.ones((len(masks), X.shape[1]), np.float32)
     is_on[:, : inputs[0].size] = masks.repeat(inputs.shape[2], axis=1)
     decay = min(settings.decay / problem.rows, 4)
-    network, optimizer = new_network(problem, [X.shape[1], 64, 32], decay, rng)
+    network, optimizer = new_network([X.shape[1], 64, 32, outputs_of(problem)], decay, rng)
     jitter = Jitter(X.shape[1], settings.jitter / problem.rows**0.5, rng)
     # A lone fold has rows for more steps, and no other fold to average with.
     steps = settings.subset_steps * (1 + (len(folds(problem, settings)) == 1))
-    for rows, target in batches(problem, training_weights(problem, held), steps, optimizer, rng):
-        batch = jitter(X.take(rows, 0))
+    for rows in batches(training_weights(problem, held), steps, optimizer, rng):
+        batch, target = jitter(X.take(rows, 0)), constant(problem.target.take(rows, 0))
         batch *= is_on[rng.integers(len(masks) - len(rows)) :][: len(rows)]
         descend(problem.task.loss(network(constant(batch)), target), [optimizer])
     offset = always[held] @ network.weights[0].data[inputs[0].size :] + network.biases[0].data
-    weights = problem.weights[held] / (problem.target.var(axis=0).sum() + 1e-12)
+    weights = problem.weights[held] / (np.nanvar(problem.target, axis=0).sum() + 1e-12)
     rows_held = inputs[held].transpose(1, 0, 2).copy(), offset, problem.target[held], weights
     return SubsetModel(network, problem.task, *rows_held, steps)
 

@@ -64,6 +64,9 @@ def neg_brier_score(truth: Array, guess: Array, weights: Array) -> float:
 
 
 def r_squared(truth: Array, guess: Array, weights: Array) -> float:
+    """As in scikit-learn, a constant truth scores 1 if it is met exactly, and otherwise 0."""
+    if not np.ptp(truth[weights > 0]):
+        return float(np.all((guess == truth)[weights > 0]))
     both = Standardiser.learn(np.append(guess, truth)[:, None])[1]  # Raw squares could overflow.
     guess, truth = both.reshape(2, -1)
     spread = weights @ (truth - weights @ truth) ** 2

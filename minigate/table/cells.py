@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
+lazy from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +20,7 @@ from minigate.autograd import Array
 
 from .arrow import arrow_column, on_local_clock
 from .frames import as_cells, has, is_category
+lazy from .text import listed
 
 # Among numbers or dates, in lower case. Among words, each of these could be a level.
 MISSING = frozenset([
@@ -28,6 +32,7 @@ FEW_LEVELS = 10  # So few are labels, such as 1, 2 and 3+, even if most look lik
 _NEARLY_ALL = 0.9
 _WORDS_IN_A_REMARK = 4.5
 _PADDED = re.compile(r"0\d+")
+_WHOLE = re.compile(r"0*(\d+?)(\.0*)?")
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 
@@ -44,6 +49,23 @@ class Reading:
     kind: Literal["number", "date", "category", "set aside"] = "number"
     labels: tuple[str, ...] = ()  # A category's, sorted. That of a gap is "".
     reason: str = ""  # For setting it aside.
+
+    def value(self, text: str) -> float:
+        """NaN for a gap or a new level. Text that is no such number or date is a ValueError."""
+        if self.kind == "category":
+            exact, loose = self._levels
+            return exact[text] if text in exact else loose.get(_loosely(text), math.nan)
+        if self.kind == "set aside":
+            return 0
+        return math.nan if _is_gap(text) else (_date if self.kind == "date" else _number)(text)
+
+    @cached_property
+    def _levels(self) -> tuple[dict[str, int], dict[str, float]]:
+        """By label; and by its loose form, unless several labels share that."""
+        loose: dict[str, float] = {}
+        for at, key in enumerate(map(_loosely, self.labels)):
+            loose[key] = math.nan if key in loose else at
+        return {label: at for at, label in enumerate(self.labels)}, loose
 
 
 NUMBERS, DATES = Reading(), Reading("date")
@@ -83,15 +105,16 @@ def learn_labels(
     """As `learn_column`, for cells that are known to be labels. `codes` index `texts`."""
     labels = tuple(sorted({text for text, count in zip(texts, counts, strict=True) if count}))
     reading = Reading("category", labels)
-    values = _coded(texts, codes, labels)
+    places = {label: at for at, label in enumerate(labels)}
+    values = np.array([places.get(text, math.nan) for text in texts], float)[codes]
     if not insist and (reason := _why_not_a_category(labels, values.astype(np.intp))):
         values = np.where(values >= (labels[0] == ""), values, np.nan)
         return Reading("set aside", reason=reason), values * (reason != "free text")
     return reading, values
 
 
-def read_column(cells: Any, reading: Reading) -> Array:
-    """As in `learn_column`. A level that was not seen then is NaN."""
+def read_column(cells: Any, reading: Reading, label: Callable[[], str]) -> Array:
+    """As in `learn_column`. A level that was not seen then is NaN, with a warning."""
     if reading.kind == "set aside":
         return np.zeros(len(cells))
     typed = None if reading.kind == "category" else _typed(cells)
@@ -99,12 +122,21 @@ def read_column(cells: Any, reading: Reading) -> Array:
         return typed[1]
     texts, codes = _distinct(cells)
     if reading.kind == "category":
-        return _coded(texts, codes, reading.labels)
+        values = np.fromiter(map(reading.value, texts), float, len(texts))
+        if unseen := [texts[at] for at in np.flatnonzero(np.isnan(values)) if texts[at]]:
+            warn_of_new_levels(label(), unseen)
+        return np.asarray(values[codes])
     values, is_stray = _each(texts, _date if reading.kind == "date" else _number)
     if is_stray[codes].any():
         row = int(is_stray[codes].argmax())
         raise CellError(row, f"held {reading.kind}s in fit, but has {texts[codes[row]]!r}")
     return np.asarray(values[codes])
+
+
+def warn_of_new_levels(column: str, levels: list[str]) -> None:
+    message = f"{column} has levels that fit never saw, which are taken as average"
+    here = str(Path(__file__).parent.parent)
+    warnings.warn(f"{message}: {listed([*dict.fromkeys(levels)])}", skip_file_prefixes=(here,))
 
 
 def is_absent(cell: object) -> bool:
@@ -145,13 +177,13 @@ def _distinct(cells: Any) -> tuple[list[str], Array]:
     """The different cells as text, and which of them each row has."""
     if has(cells, "factorize") and arrow_column(cells) is None:
         codes, found = cells.factorize()
-        return [*map(_text, found.tolist()), ""], codes % (len(found) + 1)
+        return [*map(text_of, found.tolist()), ""], codes % (len(found) + 1)
     cells = as_cells(cells).tolist()
     places = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
-    return [*map(_text, places)], np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    return [*map(text_of, places)], np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
 
 
-def _text(cell: object) -> str:
+def text_of(cell: object) -> str:
     if isinstance(cell, str):
         return unicodedata.normalize("NFC", cell.strip())
     if is_absent(cell):
@@ -208,11 +240,10 @@ def _parsed(
     return None if strays or (not read_cells and len(set(texts) - {""}) > 1) else values[codes]
 
 
-def _coded(texts: list[str], codes: Array, labels: tuple[str, ...]) -> Array:
-    # A code such as 020 may come back as the number 20.
-    places = {label.lstrip("0") or "0": at for at, label in enumerate(labels) if label.isdigit()}
-    places |= {label: at for at, label in enumerate(labels)}
-    return np.asarray(np.array([places.get(text, math.nan) for text in texts], float)[codes])
+def _loosely(label: str) -> str:
+    """Yes may come back as yes, and a code such as 020 as the number 20 or the text 20.0."""
+    whole = _WHOLE.fullmatch(label)
+    return whole[1] if whole else " ".join(label.casefold().split())
 
 
 def _why_not_a_category(labels: tuple[str, ...], codes: Array) -> str:

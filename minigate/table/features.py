@@ -238,7 +238,7 @@ def read_again(X: Any, readings: dict[int, Reading], only: Array) -> Array:
         return read_again(dense(X[:, only]), {}, np.arange(len(only)))
 
     def read(cells: Any, column: int) -> Array:
-        return read_column(cells, readings.get(column, NUMBERS))
+        return read_column(cells, readings.get(column, NUMBERS), lambda: _label(X, column))
 
     values = _matrix(X, only, read, readings)
     _gappy(X, values, only)

@@ -10,6 +10,7 @@ import numpy as np
 from minigate.autograd import Array
 from minigate.dependence import Given
 from minigate.encoding import Data
+from minigate.nn.tasks import TASKS, check_task
 from minigate.selection import Constraints
 from minigate.stats.columns import in_proportion
 from minigate.stats.folds import Split
@@ -68,13 +69,13 @@ class Job:
         rest = self.weights, self.structure, self.target.is_label
         return Data(table.values, table.kinds, y, task, *rest)
 
-    def for_target(self, at: int) -> Job:
-        """For one of several targets, in the rows that have it. Its sources are this job's rows."""
-        (target, rows), table = self.target.only(at), replace(self.table, structure=self.structure)
-        table = table.rows(rows) if len(rows) < len(table) else table
+    def for_target(self, at: int, columns: Array) -> Job:
+        """For one of several targets, on these columns. Its sources are the rows that have it."""
+        target, rows = self.target.only(at)
+        table = replace(self.table, structure=self.structure).only(columns).rows(rows)
         weights = None if self.weights is None else self.weights[rows]
         counts = len(self.table), len(self.table) - len(rows)
-        return Job(table, target, self.k, self.constraints, weights, rows, *counts, None, None)
+        return Job(table, target, None, Constraints(rows[:0]), weights, rows, *counts, None, None)
 
     def require_groups(self) -> Array | None:
         """The groups that were given, for a test, which needs more of them than folds do."""
@@ -125,7 +126,7 @@ def read_job(
     find_gaps: bool = True,
     takes_sparse: bool = True,
     takes_gaps_in_keep: bool = True,
-    takes_several: bool = True,
+    takes_several: bool = False,
 ) -> Job:
     X = as_rows(X)
     constraints = read_constraints(X, keep, feature_groups)
@@ -161,14 +162,19 @@ def read_job(
 
 
 def _read_y(y: Any, table: Table, task: Any, is_wanted: Array, takes_several: bool) -> Target:
-    if takes_several and task == RECONSTRUCTION:  # Any y is ignored, as a pipeline passes it on.
+    if not takes_several:
+        if isinstance(y, Target):
+            raise ValueError("this method takes one target; only the gates take several")
+    elif isinstance(y, Target):
+        return replace(y.rows(is_wanted), is_used=None if is_wanted.all() else is_wanted)
+    elif task == RECONSTRUCTION:  # Any y is ignored, since a pipeline passes it on.
         if is_wanted.all():
             return own_target(table)
         return replace(own_target(table.rows(np.flatnonzero(is_wanted))), is_used=is_wanted)
-    if takes_several and isinstance(y, Target):
-        return replace(y.rows(is_wanted), is_used=None if is_wanted.all() else is_wanted)
-    if takes_several and task != "survival" and (columns := target_columns(y)):
+    elif task != "survival" and (columns := target_columns(y)):
         return read_several(columns, target_names(y, len(columns)), len(table), task, is_wanted)
+    else:
+        check_task(task, (*TASKS, RECONSTRUCTION))
     return read_target(y, len(table), task, is_wanted)
 
 

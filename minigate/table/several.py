@@ -17,7 +17,7 @@ RECONSTRUCTION = "reconstruction"
 
 def target_columns(y: Any) -> list[Any]:
     """The columns of y, if it has several."""
-    if y is None or isinstance(y, Target):
+    if y is None:
         return []
     y = y if is_frame(y) else y.toarray() if hasattr(y, "toarray") else as_cells(y)
     if len(y.shape) != 2 or y.shape[1] < 2:

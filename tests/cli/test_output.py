@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from python_calamine import load_workbook
 from xlsxwriter import Workbook
 
-from minigate.cli.arguments import parser
+from minigate.cli.arguments import parse
 from minigate.cli.output import write_columns
 from minigate.cli.reading import read_record
 
@@ -219,7 +219,7 @@ def test_every_pair_of_formats_keeps_every_cell_or_names_it(tmp_path, source, ta
     first, second = tmp_path / f"in.{source}", tmp_path / f"out.{target}"
     write_table([["a", "b", "n", "y"], *([*row, 1, 2] for row in drawn)], first)
     before = cells_of(first)
-    record = read_record(parser().parse_args(["select", str(first), "--target", "y"]))
+    record = read_record(parse(["select", str(first), "--target", "y"]))
     try:
         write_columns(record, {*before[0]}, None, second)
     except ValueError as error:

@@ -190,7 +190,7 @@ class Interpreter:
         texts = ["" if text in gaps else text for text in texts]
         keys = [*map(key, texts)]
         usual = {keys[at]: texts[at] for at in np.argsort(counts, kind="stable").tolist()}
-        insist = column.name in (*self.options.keep, self.options.target, self.options.groups)
+        insist = column.name in (*self.options.keep, *self.options.targets, self.options.groups)
         return Meaning(*learn_labels([usual[each] for each in keys], codes, counts, insist))
 
 

@@ -22,6 +22,7 @@ from .rows import ends_in_totals, rows_of_data
 from .suspects import code_notes, identifiers
 from .target import (
     is_absent,
+    several_targets,
     survival_hint,
     task_and_guess,
     task_given,
@@ -33,7 +34,7 @@ from .target import (
 @dataclass(frozen=True)
 class Cleaned:
     X: Table
-    y: Array  # For survival, the time and the event.
+    y: Any  # For survival, the time and the event. Several are a `Target`, and none is None.
     task: str
     set_aside: dict[str, str]
     notes: list[str]
@@ -50,7 +51,7 @@ class Parsed:
     """The rows that have a target, with every column but it and the ignored ones."""
 
     table: Table
-    y: Array
+    y: Any
     given: dict[str, Any]  # The groups and the times.
     key: str
     notes: list[str]
@@ -73,21 +74,27 @@ def parse(options: Namespace) -> Parsed:
     record = read_record(options)
     with about(options.file):
         targets, others = _named_columns(record, options)
-        data = rows_of_data(record, targets[0])
+        data = rows_of_data(record, (targets or others)[0])
         interpret = Interpreter(data, options)
         used = _with_a_target(data, targets, interpret)
-        needed = {options.target, options.event, options.groups, options.time}
+        needed = {*options.targets, options.event, options.groups, options.time}
         needed = {*record.by_name} if options.output else needed
         table, notes = interpret.table(used, others + targets, needed)
         if ends_in_totals(table.values):
             notes.append(f"Left out {used.place(-1)}, which holds the sums of those above.")
             data, used = data.only(data.rows != used.rows[-1]), used.only(slice(-1))
             table = table.rows(np.arange(len(used.rows)))
-        values = [
-            values_of(Meaning(table.readings.get(at, NUMBERS), table.values[:, at].copy()))
+        meanings = [
+            Meaning(table.readings.get(at, NUMBERS), table.values[:, at].copy())
             for at in range(len(others), table.shape[1])
         ]
-        y = time_and_event(used, targets, *values) if targets[1:] else values[0]
+        y: Any = None
+        if options.event:
+            y = time_and_event(used, targets, *map(values_of, meanings))
+        elif len(targets) > 1:
+            y = several_targets(meanings, options.task, options.targets)
+        elif targets:
+            y = values_of(meanings[0])
         given = {name: _describing(used, name, interpret) for name in ("groups", "time")}
     notes = [*dict.fromkeys([*used.notes, *notes, *code_notes(table)])]
     unnamed = [(at, each) for at, each in enumerate(record.columns, 1) if not each.name]
@@ -101,17 +108,17 @@ def parse(options: Namespace) -> Parsed:
 
 
 def _named_columns(record: Record, options: Namespace) -> tuple[list[Column], list[Column]]:
-    if options.target not in record.by_name:
-        fault = no_such_column(options.target, [*record.by_name])
+    for name in (each for each in options.targets if each not in record.by_name):
+        fault = no_such_column(name, [*record.by_name])
         hints = {
             "if it is in another file, add --join FILE": not options.join,
             "if variables are in rows, add --transpose": not options.transpose,
-            "if the file has no header, add --no-header": options.target.isdecimal(),
+            "if the file has no header, add --no-header": name.isdecimal(),
         }
         if not fault.endswith("?"):
             fault = "; ".join([fault, *filter(hints.__getitem__, hints)]) + "."
         raise ValueError(" ".join([fault, *record.notes[:1]]))
-    targets = [record.named(name, "--event") for name in (options.target, options.event) if name]
+    targets = [record.named(name, "--event") for name in (*options.targets, options.event) if name]
     names = {each.name for each in targets}
     for option in "keep", "ignore", "groups", "time":
         given = getattr(options, option)
@@ -120,10 +127,15 @@ def _named_columns(record: Record, options: Namespace) -> tuple[list[Column], li
             if name in names or (option == "keep" and name in options.ignore):
                 raise ValueError(f"--{option} names {name!r}, which is the target or is ignored")
     names |= {"", *options.ignore} - {options.groups, options.time}
-    return targets, [column for column in record.columns if column.name not in names]
+    others = [column for column in record.columns if column.name not in names]
+    if not (targets or others):
+        raise ValueError("there is no column to choose, as all are ignored")
+    return targets, others
 
 
 def _with_a_target(record: Record, targets: list[Column], interpret: Interpreter) -> Record:
+    if len(interpret.options.targets) != 1:
+        return _with_any_target(record, targets, interpret)
     for column in targets:
         if len(record.rows) and (absent := is_absent(meaning := interpret(record, column))).any():
             notes = [*meaning.notes]
@@ -135,6 +147,18 @@ def _with_a_target(record: Record, targets: list[Column], interpret: Interpreter
     if len(record.rows) < 2:
         raise ValueError(f"fewer than 2 rows have both {targets[0].name!r} and another value")
     return record
+
+
+def _with_any_target(record: Record, targets: list[Column], interpret: Interpreter) -> Record:
+    if len(record.rows) < 2:
+        raise ValueError("there are fewer than 2 rows")
+    absent = np.array([is_absent(interpret(record, column)) for column in targets])
+    for column, is_gap in zip(targets, absent, strict=True):
+        if np.sum(~is_gap) < 2:
+            raise ValueError(f"fewer than 2 rows have the target {column.name!r}")
+    if not (targets and (has_none := absent.all(axis=0)).any()):
+        return record
+    return record.only(~has_none).noting(f"Rows left out for having no target: {has_none.sum()}.")
 
 
 def _describing(record: Record, option: str, interpret: Interpreter) -> Array | bool | None:
@@ -156,18 +180,20 @@ def _with_candidates(parsed: Parsed, task: str, options: Namespace) -> Cleaned:
     candidates = np.flatnonzero([name not in unused for name in table.names])
     if not len(candidates):
         others = f", as {listed([*set_aside])} were set aside" * bool(set_aside)
-        raise ValueError(f"there is no column to choose beside {options.target!r}{others}")
+        beside = f" beside {listed(options.targets)}" * bool(options.targets)
+        raise ValueError(f"there is no column to choose{beside}{others}")
     # An identifier or a row number may show how rows depend, though it is no candidate.
-    job = read_job(table, parsed.y, task, **parsed.given)
+    job = read_job(table, parsed.y, task, **parsed.given, takes_several=True)
     X = replace(job.table, structure=job.structure).only(candidates)
     notes = parsed.notes + _on_gaps(X) + guess
     if job.structure.note:
         notes.append(job.structure.note)
         advice = "If the rows depend otherwise, give --groups, --time or --independent."
         notes += [advice] * (not job.as_given)
-    notes += survival_hint(options.target, X.names) if task != "survival" else []
+    for name in options.targets * (task != "survival"):
+        notes += survival_hint(name, X.names + options.targets)
     groups = job.groups if isinstance(job.groups, np.ndarray) else None
-    return Cleaned(X, parsed.y, task, set_aside, notes, groups, parsed.record)
+    return Cleaned(X, parsed.y, task, set_aside, [*dict.fromkeys(notes)], groups, parsed.record)
 
 
 def _on_gaps(X: Table) -> list[str]:

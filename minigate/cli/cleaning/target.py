@@ -2,12 +2,15 @@
 
 import re
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 
 from minigate.autograd import Array
-from minigate.table import read_target
+from minigate.estimators.notes import target_notes
+from minigate.table import Target, read_target
 from minigate.table.cells import MISSING
+from minigate.table.several import read_several
 
 from ..reading import Column, Record
 from .plain import Meaning
@@ -21,6 +24,18 @@ _EVENT = re.compile(r"(?i)event|death|died|dead|cens|status")
 
 
 def task_given(options: Namespace) -> str:
+    if options.targets[1:] and options.command == "regress":
+        raise ValueError("regress takes one target")
+    if len(options.targets) != 1 and (options.event or options.task == "survival"):
+        raise ValueError("survival takes one --target, which is the time")
+    if not options.targets:
+        if options.task != "auto":
+            raise ValueError(f"--task {options.task} needs a --target")
+        if options.explained is not None and options.k is not None:
+            raise ValueError("give -k or --explained, and not both")
+        return "reconstruction"
+    if getattr(options, "explained", None) is not None:
+        raise ValueError("--explained is for --no-target")
     if options.event is None and options.task == "survival":
         raise ValueError("survival needs --event, the column that tells events from censored times")
     if options.event is None:
@@ -45,14 +60,22 @@ def values_of(meaning: Meaning) -> Array:
     if reading.kind == "category":
         labels = np.array(reading.labels, object)
         are_amounts = len(labels) > _FEW_CODES and "".join(labels).isdecimal()  # Such as 00 to 59.
-        return np.asarray((labels.astype(float) if are_amounts else labels)[values.astype(np.intp)])
+        labels = np.where(labels == "", "nan", labels).astype(float) if are_amounts else labels
+        return np.asarray(labels[values.astype(np.intp)])
     if reading.kind == "date" and len(np.unique(values)) <= _FEW_CODES:
         return values.astype("datetime64[D]").astype(str).astype(object)
     return values
 
 
-def task_and_guess(y: Array, task: str, options: Namespace) -> tuple[str, list[str]]:
+def several_targets(meanings: list[Meaning], task: str, names: list[str]) -> Target:
+    columns = [np.where(is_absent(each), np.nan, values_of(each)) for each in meanings]
+    return read_several(columns, names, len(columns[0]), task, np.ones(len(columns[0]), bool))
+
+
+def task_and_guess(y: Any, task: str, options: Namespace) -> tuple[str, list[str]]:
     """With a note if the task was a guess that could have gone the other way."""
+    if y is None or isinstance(y, Target):
+        return (task, []) if y is None else (y.task, target_notes(y))
     try:
         target = read_target(y, len(y), task)
     except ValueError as error:

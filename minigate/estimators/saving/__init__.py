@@ -95,5 +95,9 @@ def _checked(model: Any) -> Any:
     elif model.coef_.shape != (columns,):
         raise ValueError("the coefficients are not whole")
     if hasattr(model, "predict"):
-        model.predict(np.full((1, columns), np.nan if isinstance(model, Selector) else 0.0))
+        model.predict(
+            dict.fromkeys(model._names or model.get_feature_names_out())
+            if isinstance(model, Selector)
+            else np.zeros((1, columns))
+        )
     return model

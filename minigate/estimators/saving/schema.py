@@ -12,7 +12,7 @@ from minigate.estimators.summary import ColumnEvidence, Summary
 from minigate.estimators.trace import Trace
 from minigate.nn import tasks
 from minigate.prediction.encoding import Encoder, Numbering
-from minigate.prediction.refit import Predictor
+from minigate.prediction.predictor import Predictor
 from minigate.selection import Change, Constraints, Round
 from minigate.stats.columns import Standardiser
 from minigate.table.cells import Reading
@@ -56,6 +56,7 @@ _GATE_SELECTOR = _SELECTOR | {
     "weighted": "weighted_",
     "summary": "_summary",
     "trace": "trace_",
+    "explained": "explained_",
 }
 _GATE_MODEL = _GATE_SELECTOR | {"predictor": "_predictor", "column_types": "_readings"}
 _LINEAR = {"coefficients": "coef_", "intercept": "intercept_"}
@@ -88,13 +89,13 @@ RECORDS: dict[str, tuple[Any, dict[str, str]]] = {
     "constraints": (Constraints, {"keep": "keep", "groups": "group"}),
     "summary": (Summary, {
         "columns": "columns", "notes": "notes", "interactions": "interactions",
-        "left_out": "left_out",
+        "left_out": "left_out", "targets": "targets",
     }),
     "column_evidence": (ColumnEvidence, {
         "name": "name", "position": "position", "drop": "drop", "correlation": "correlation",
         "role": "role", "partners": "partners", "stand_ins": "stand_ins",
         "stand_in_costs": "stand_in_costs", "drop_error": "drop_error", "p_value": "p_value",
-        "q_value": "q_value",
+        "q_value": "q_value", "serves": "serves",
     }),
     "trace": (Trace, {"rounds": "rounds"}),
     "round": (Round, {
@@ -108,6 +109,7 @@ RECORDS: dict[str, tuple[Any, dict[str, str]]] = {
     "predictor": (Predictor, {
         "table_encoding": "number", "input_encoding": "encode", "networks": "networks",
         "baseline": "baseline", "task": "task", "target_scale": "target_scale",
+        "slopes": "slopes", "intercepts": "intercepts", "least": "least",
     }),
     "table_encoding": (Numbering, {
         "dates": "dates", "with_missing": "gappy", "columns": "places", "medians": "centres",

@@ -3,9 +3,10 @@
 from .findings import Elsewhere, Evidence, Finding, evidence_on
 from .p_values import significance
 from .roles import Role, partners_in
+from .serves import columns_served
 from .source import Source
 
 __all__ = [
     "Elsewhere", "Evidence", "Finding", "Role", "Source",
-    "evidence_on", "partners_in", "significance",
+    "columns_served", "evidence_on", "partners_in", "significance",
 ]  # fmt: skip

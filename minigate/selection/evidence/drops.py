@@ -57,7 +57,10 @@ class CrossValidation:
             for part, held in zip(parts, rows, strict=True)
         ]
         sums = np.array(
-            [(b * problem.weights[held]) @ b.T for b, held in zip(both, rows, strict=True)]
+            [
+                (b[: len(terms)] * problem.weights[held]) @ b.T
+                for b, held in zip(both, rows, strict=True)
+            ]
         )
         count, sums = len(terms), sums.sum(axis=0) - sums
         sizes, axes = np.linalg.eigh(sums[:, :count, :count])

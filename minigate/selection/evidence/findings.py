@@ -13,6 +13,7 @@ from ..settings import Settings
 from .drops import Drops
 from .p_values import Significance, significance
 from .roles import Partners, Role, interactions, roles
+from .serves import Served, columns_served, targets_served
 from .source import Source
 
 
@@ -27,6 +28,7 @@ class Finding:
     role: Role
     partners: tuple[int, ...]
     stand_ins: dict[int, float]  # The fall in R² with each in its place.
+    serves: tuple[int, ...] = ()  # Of several targets; or with no target, of the columns.
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Evidence:
     is_dense: bool = False
     elsewhere: Elsewhere = field(default_factory=Elsewhere)
     tested: dict[int, Significance] | None = None  # If the selection was made from these.
+    stands_for: Served = field(default_factory=dict)  # With no target.
 
     def __post_init__(self) -> None:
         source, self.drops = self.source, {}
@@ -76,6 +79,8 @@ class Evidence:
     def findings(self, kept: list[int]) -> tuple[list[Finding], list[tuple[int, int]]]:
         """One for each of these columns; and the pairs that interact."""
         source, structure = self.source, self.source.problem.structure
+        if source.problem.is_reconstruction:
+            return self._with_no_target(kept), []
         elsewhere, searched, tested = self.elsewhere, set(self.searched.tolist()), self.tested
         if tested is None:
             tested = significance(source, elsewhere.evidence, source.settings.named_level)
@@ -88,6 +93,7 @@ class Evidence:
         drops = {at: drop for at, (drop, _) in self.drops.items()}
         found = roles(source, significant - {*unseen}, drops)
         stand_ins = self._stand_ins()
+        served = targets_served(source, {*found, *unseen}) if source.problem.several else {}
 
         def role(position: int) -> tuple[Role, tuple[int, ...]]:
             if position == structure.identifier:
@@ -105,10 +111,28 @@ class Evidence:
             unknown = math.nan if position in searched else 0.0
             drop, error = self.drops.get(position, (unknown, unknown))
             p_value, q_value, _ = tested.get(position, Significance())
-            swaps = stand_ins.get(position, {})
-            return Finding(drop, error, p_value, q_value, *role(position), swaps)
+            others = stand_ins.get(position, {}), served.get(position, ())
+            return Finding(drop, error, p_value, q_value, *role(position), *others)
 
         return [*map(finding, kept)], interactions(source)
+
+    def _with_no_target(self, kept: list[int]) -> list[Finding]:
+        """Any column that varies explains itself, so there is nothing to test."""
+        stand_ins, nan = self._stand_ins(), math.nan
+        return [
+            Finding(
+                *self.drops.get(at, (nan, nan)),
+                nan,
+                nan,
+                "alone",
+                (),
+                stand_ins.get(at, {}),
+                served,
+            )
+            if (served := self.stands_for.get(at)) is not None
+            else Finding(0, 0, nan, nan, "noise", (), {})
+            for at in kept
+        ]
 
     def _stand_ins(self) -> dict[int, dict[int, float]]:
         """A swap must cost little, and unless the two are near copies, much less than the drop."""
@@ -136,9 +160,10 @@ class Evidence:
 
 def evidence_on(data: Data, kept: Array) -> Evidence:
     """For columns that some other method has kept."""
-    settings = Settings()
+    settings = Settings().for_reconstruction() if data.task == "reconstruction" else Settings()
     problem = prepare(data, settings.max_rows, np.random.default_rng(0), kept)
     columns = problem.find(kept)
     best = columns[: settings.examined]
     source = Source.of(problem, best, best[:0], [], settings.examining, settings)
-    return Evidence(source, problem.positions[columns])
+    served = columns_served(problem, columns, []) if problem.is_reconstruction else {}
+    return Evidence(source, problem.positions[columns], stands_for=served)

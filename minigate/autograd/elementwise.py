@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.special import expit, ndtr
+lazy from scipy.special import expit, ndtr
 
-from .tensor import Array, Operand, Rule, Tensor, op, value_of
+lazy from .tensor import Array, Operand, Rule, Tensor, op, value_of
 
 
 def positive(x: Array) -> Array:

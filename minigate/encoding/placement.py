@@ -7,11 +7,11 @@ Otherwise they are placed without it, so that noise gains nothing from being enc
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+lazy from scipy.special import chdtrc
 
-from minigate.autograd import Array
-from minigate.stats.mixed import DATE, commonest_first
-from minigate.stats.structure import Structure, codes_of, sums_by
+lazy from minigate.autograd import Array
+lazy from minigate.stats.mixed import DATE, commonest_first
+lazy from minigate.stats.structure import Structure, codes_of, sums_by
 
 CALENDAR = {"month": 12, "weekday": 7, "hour": 24}
 _LUCK = 0.005  # The chance that the target places any column of noise in a table.

@@ -1,10 +1,10 @@
 """Puts columns of any unit, offset and shape on one scale, and ranks their values."""
 
 import numpy as np
-from scipy.special import ndtri
+lazy from scipy.special import ndtri
 
-from minigate.autograd import Array
-from minigate.stats.ranks import near_zero, rank
+lazy from minigate.autograd import Array
+lazy from minigate.stats.ranks import near_zero, rank
 
 CURVE_SIZE = 0.3  # Of the waves that a network gets beside each column.
 _LONG_TAIL = 5.0  # In standard deviations.
@@ -29,13 +29,6 @@ def describe(block: Array, as_is: bool = False) -> tuple[Array, Array, Array]:
         normal_scores = ndtri(np.arange(2 * n, dtype=np.float32) / (2 * n))
         values[uneven] = _standardise(normal_scores.take(twice_rank[uneven]))
     return values, twice_rank, order
-
-
-def waves(ranks: Array, frequencies: range) -> Array:
-    """cos(jπ·rank) for each frequency j, on a new axis before the last."""
-    angles = np.pi * np.array(frequencies, np.float32)[:, None]
-    turns = angles * ranks[..., None, :]
-    return np.asarray(np.cos(turns, out=turns))
 
 
 def _standardise(values: Array) -> Array:

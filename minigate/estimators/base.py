@@ -12,13 +12,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.stats.metrics import r_squared
-from minigate.table import column_names, read_numbers, require_aligned, with_columns
-from minigate.table.frames import as_cells, has_names
-from minigate.table.job import read_weights
-from minigate.table.several import target_columns
-from minigate.table.target import has_target
+lazy from minigate.autograd import Array
+lazy from minigate.stats.metrics import r_squared
+lazy from minigate.table import column_names, read_numbers, require_aligned, with_columns
+lazy from minigate.table.frames import as_cells, has_names
+lazy from minigate.table.job import read_weights
+lazy from minigate.table.several import target_columns
+lazy from minigate.table.target import has_target
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
 type Request = bool | str | None

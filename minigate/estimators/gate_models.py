@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.prediction import refit
-from minigate.table.serving import read_kept
+lazy from minigate.autograd import Array
+lazy from minigate.prediction import refit
+lazy from minigate.table.serving import read_kept
 
-from .base import Classifier, Regressor, generator, warn_if_column
-from .gate_selector import GateSelector
+lazy from .base import Classifier, Regressor, generator, warn_if_column
+lazy from .gate_selector import GateSelector
 
 
 @dataclass(kw_only=True, eq=False)

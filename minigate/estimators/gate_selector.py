@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from minigate.nn import (
+lazy from minigate.nn import (
     CorrelatedGate,
     Gate,
     GumbelGate,
@@ -16,16 +16,16 @@ from minigate.nn import (
     StochasticGate,
     StraightThroughGate,
 )
-from minigate.selection import Selection, Settings, select
-from minigate.table import Job
+lazy from minigate.selection import Selection, Settings, select
+lazy from minigate.table import Job
 
-from .base import Seed, generator
-from .findings import Findings
-from .notes import explained_note
-from .parallel import Parallel
-from .selector import Selector
-from .summary import Summary
-from .trace import Trace
+lazy from .base import Seed, generator
+lazy from .findings import Findings
+lazy from .notes import explained_note
+lazy from .parallel import Parallel
+lazy from .selector import Selector
+lazy from .summary import Summary
+lazy from .trace import Trace
 
 GATES: dict[str, Callable[[int], Gate]] = {
     "stg": StochasticGate,

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from minigate.work import Progress, Workers
+lazy from minigate.work import Progress, Workers
 
-from .base import Estimator
+lazy from .base import Estimator
+
+type Listener = Callable[[Progress], object]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -18,7 +20,7 @@ class Parallel(Estimator):
     n_jobs: int | None = None
     executor: Any = None
     verbose: bool = False
-    progress: Callable[[Progress], object] | None = None
+    progress: Listener | None = None
 
     _BORROWED: ClassVar[tuple[str, ...]] = ("executor", "progress")
 

@@ -7,13 +7,20 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.stats.sparse import is_sparse
-from minigate.table import Job, count_to_keep, numbered_names, read_job, take_columns, with_columns
-from minigate.table.frames import has_names
-from minigate.table.outputs import as_array, as_frame, widened
+lazy from minigate.autograd import Array
+lazy from minigate.stats.sparse import is_sparse
+lazy from minigate.table import (
+    Job,
+    count_to_keep,
+    numbered_names,
+    read_job,
+    take_columns,
+    with_columns,
+)
+lazy from minigate.table.frames import has_names
+lazy from minigate.table.outputs import as_array, as_frame, widened
 
-from .base import Estimator, clone
+lazy from .base import Estimator, clone
 
 _RANKED = (
     "ranking_", "scores_", "task_", "n_features_in_", "feature_names_in_", "set_aside_",
@@ -117,8 +124,9 @@ class Selector(Estimator):
             if fitted and given != fitted:
                 raise ValueError("input_features is not equal to feature_names_in_")
             return np.array(list(compress(given, kept)), object)
-        numbered = numbered_names(self.n_features_in_)
-        return np.array(list(compress(getattr(self, "feature_names_in_", numbered), kept)), object)
+        if hasattr(self, "feature_names_in_"):
+            return np.array(list(compress(self.feature_names_in_, kept)), object)
+        return np.array(list(compress(numbered_names(self.n_features_in_), kept)), object)
 
     def transform(self, X: Any) -> Any:
         """The kept columns of X, in their original order, with every cell as it was."""

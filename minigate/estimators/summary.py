@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from minigate.selection import Role
-from minigate.table.text import as_html, format_table, html_table, listed
+lazy from minigate.selection import Role
+lazy from minigate.table.text import as_html, format_table, html_table, listed
 
 _MOST_NAMED = 3
 _NOTHING = "No column was kept."

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from minigate.selection import Change, Round
-from minigate.table.text import format_table
+lazy from minigate.selection import Change, Round
+lazy from minigate.table.text import format_table
 
 
 @dataclass(frozen=True, repr=False)

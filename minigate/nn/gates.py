@@ -6,7 +6,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, ndtr
+lazy from scipy.special import expit, ndtr
 
 from minigate.autograd import Array, Tensor, clip, normal_cdf, sigmoid, straight_through
 

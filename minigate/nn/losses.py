@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
-from minigate.autograd import Array, Operand, Rule, Tensor, op
-from minigate.autograd.arrays import log_normalised
+lazy from minigate.autograd import Array, Operand, Rule, Tensor, op
+lazy from minigate.autograd.arrays import log_normalised
 
 type Loss = Callable[[Tensor, Operand], Tensor]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from .checks import require_count, require_number
 
 @op()
 def dense(X: Array, weights: Array, bias: Array) -> Rule:
-    """`X @ weights + bias`, for a matrix X and one bias for each output."""
-    y = X.dot(weights)
+    """`X @ weights + bias`, for a matrix X and one bias for each output.
+
+    Several layers may be stacked along a first axis, but then there are no gradients to take.
+    """
+    y = X @ weights
     y += bias
     return y, (
         lambda g: g.dot(weights.T),
@@ -76,6 +80,16 @@ class MLP:
         # Most inputs are noise, so they start quiet. A useful one with a large weight of the wrong
         # sign would also see its gate close before the weight could turn.
         self.weights[0].data *= first_scale or (0.1 if len(hidden) else 0.01)
+
+    @classmethod
+    def with_parameters(cls, weights: Sequence[Array], biases: Sequence[Array]) -> Self:
+        """A network with these layers, and no dropout or groups. Nothing is drawn at random."""
+        network = cls.__new__(cls)
+        network.dropout, network.group, network.learning_rate = 0.0, 1, 0.001
+        network.weights, network.biases = (
+            [Tensor(each, requires_grad=True) for each in arrays] for arrays in (weights, biases)
+        )
+        return network
 
     def parameters(self) -> list[Tensor]:
         return [*self.weights, *self.biases]

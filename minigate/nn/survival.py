@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigate.autograd import Array, Operand, Rule, Tensor, op, value_of
+lazy from minigate.autograd import Array, Operand, Rule, Tensor, op, value_of
 
 TIES = ("efron", "breslow")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minigate.autograd import Array, Operand, Tensor, constant, value_of
+lazy from minigate.autograd import Array, Operand, Tensor, constant, value_of
 
-from .losses import Loss, cross_entropy, logistic_loss, mse
-from .survival import cox_loss, explained_risk
+lazy from .losses import Loss, cross_entropy, logistic_loss, mse
+lazy from .survival import cox_loss, explained_risk
 
 TASKS = ("auto", "classification", "regression", "survival")
 

@@ -1,22 +1,24 @@
 """The network's inputs: learned from training rows, and then made for any row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.encoding.placement import CALENDAR, Place, calendar, placed
-from minigate.encoding.scaling import CURVE_SIZE, describe, waves
-from minigate.stats.columns import Standardiser
-from minigate.stats.mixed import DATE, NUMBER
-from minigate.stats.structure import Structure
+lazy from minigate.autograd import Array
+lazy from minigate.encoding.placement import CALENDAR, Place, calendar, placed
+lazy from minigate.encoding.scaling import CURVE_SIZE, describe
+lazy from minigate.stats.columns import Standardiser
+lazy from minigate.stats.mixed import DATE, NUMBER
+lazy from minigate.stats.structure import Structure
 
 CURVES = 7
 ROWS_FOR_CURVES = 10  # For each column.
 _MOST_CURVES = 128  # In one set.
 _KNOTS = 257
+_ANGLES = np.pi * np.arange(2, 2 + CURVES, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Numbering:
 
 
 def _widened(X: Array, dates: Array, gappy: Array) -> Array:
-    parts = [calendar(X[:, column], part) for column in dates for part in CALENDAR]
+    parts = [calendar(X[:, column].astype(float), part) for column in dates for part in CALENDAR]
     return np.concatenate(
         [X, *(each[:, None] for each in parts), np.isnan(X[:, gappy])], 1, dtype=float
     )
@@ -82,7 +84,7 @@ class Encoder:
         inputs = np.zeros((*X.shape, 2 + self.curves), np.float32)
         inputs[:, :, 0], inputs[:, self.long_tailed, 1] = self.lines(X)
         if self.curves:
-            inputs[:, :, 2:] = self.waves(X, np.arange(X.shape[1]))
+            inputs[:, :, 2:] = self.waves(X, range(X.shape[1]))
         return inputs.reshape(len(X), X.shape[1] * inputs.shape[2])
 
     @property
@@ -96,25 +98,41 @@ class Encoder:
         return np.flatnonzero(~is_line.all(axis=1))
 
     @cached_property
-    def _range(self) -> Array:
-        return self.standardise(self.knots[:, [0, -1]].T)
+    def _limits(self) -> tuple[Array, Array, Array, Array]:
+        """Of all lines; and of those beside a long tail."""
+        low, high = self.standardise(self.knots[:, [0, -1]].T)
+        # A line carries on for one range beyond the training rows, and no further.
+        return 2 * low - high, 2 * high - low, low[self.long_tailed], high[self.long_tailed]
+
+    @cached_property
+    def _tables(self) -> list[tuple[Array, ...]]:
+        """Each column's knots, values and ranks, as `interp` takes them without converting."""
+        return [
+            *zip(
+                *(each.astype(float) for each in (self.knots, self.values, self.ranks)), strict=True
+            )
+        ]
 
     def lines(self, X: Array) -> tuple[Array, Array]:
         """The value of each column, and the straight line of each long-tailed one."""
-        lines, tailed, (low, high) = self.standardise(X), self.long_tailed, self._range
-        # A line carries on for one range beyond the training rows, and no further.
-        values = np.minimum(np.maximum(lines, 2 * low - high), 2 * high - low)
-        for at in tailed:
-            values[:, at] = np.interp(X[:, at], self.knots[at], self.values[at])
+        lines, tailed, (low, high, least, most) = (
+            self.standardise(X),
+            self.long_tailed,
+            self._limits,
+        )
+        values = np.minimum(np.maximum(lines, low), high)
+        for at in tailed.tolist():
+            values[:, at] = np.interp(X[:, at], *self._tables[at][:2])
         # Beside a long tail the line is kept quiet, since a few rows decide its weight.
-        return values, CURVE_SIZE * lines[:, tailed].clip(low[tailed], high[tailed])
+        return values, CURVE_SIZE * np.minimum(np.maximum(lines[:, tailed], least), most)
 
-    def waves(self, X: Array, columns: Array) -> Array:
+    def waves(self, X: Array, columns: Sequence[int]) -> Array:
         """The curves of these columns, with shape (rows, columns, curves)."""
-        ranks = np.empty((len(columns), len(X)), np.float32)
-        for row, at in zip(ranks, columns, strict=True):
-            row[:] = np.interp(X[:, at], self.knots[at], self.ranks[at])
-        return CURVE_SIZE * waves(ranks, range(2, 2 + self.curves)).transpose(2, 0, 1)
+        ranks = np.empty((len(X), len(columns), 1), np.float32)
+        for place, at in enumerate(columns):
+            knots, _, own = self._tables[at]
+            ranks[:, place, 0] = np.interp(X[:, at], knots, own)
+        return np.asarray(CURVE_SIZE * np.cos(ranks * _ANGLES[: self.curves]))
 
 
 @dataclass(frozen=True)
@@ -141,13 +159,19 @@ class Inputs:
             lines = np.flatnonzero(np.isin(straight, numbers))
             curves = len(straight) + np.flatnonzero(orders < row[curved])
             choices.append([lines, *[np.append(lines, curves)] * bool(len(curves))])
-        return cls(replace(encode, curves=CURVES * bool(len(curved))), curved, orders), choices
+        return cls(encode, curved, orders), choices
 
     def __call__(self, X: Array) -> Array:
         """With shape (inputs, rows)."""
         numbers, places = np.unique(self.curved, return_inverse=True)
-        parts = *self.encode.lines(X), self.encode.waves(X, numbers)[:, places, self.orders]
+        parts = (
+            *self.encode.lines(X),
+            self.encode.waves(X, numbers.tolist())[:, places, self.orders],
+        )
         return np.ascontiguousarray(np.vstack([each.T for each in parts], dtype=np.float32))
+
+    def without_curves(self) -> Inputs:
+        return Inputs(replace(self.encode, curves=0), self.curved[:0], self.orders[:0])
 
     @property
     def places(self) -> Array:

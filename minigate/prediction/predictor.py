@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from minigate.autograd import Array, constant, relu
-from minigate.nn.network import MLP
+from minigate.autograd import Array, Tensor, constant, relu
+from minigate.nn.network import MLP, dense
 from minigate.nn.tasks import Task
 from minigate.stats.columns import Standardiser
 
 from .encoding import Encoder, Numbering
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,7 @@ class Predictor:
     def __call__(self, X: Array) -> Array:
         """A number or log hazard for each row or, for classes, a chance for each class."""
         starts = range(0, max(len(X), 1), _BLOCK_ROWS)
-        means = np.concatenate(
-            [self._mean(X[at : at + _BLOCK_ROWS].astype(float)) for at in starts]
-        )
+        means = np.concatenate([self._mean(X[at : at + _BLOCK_ROWS]) for at in starts])
         return for_users(means, self.task, self.target_scale, self.least)
 
     def _mean(self, X: Array) -> Array:
@@ -42,28 +40,29 @@ class Predictor:
             return self.task.predictions(np.tile(self.baseline, (len(X), 1)))
         # In float64, so that a row's result hardly depends on the rows that come with it.
         inputs, outputs = self.encode(self.number(X)).astype(np.float64), self.baseline
-        (weights, biases), *later = self._layers
-        sums = constant(inputs) @ weights[:, : inputs.shape[1]] + biases
         if self.slopes is not None:
-            linear = inputs @ self.slopes + self.intercepts
-            sums += constant(np.arcsinh(linear)) @ weights[:, inputs.shape[1] :]
+            linear = inputs @ self._slopes + self.intercepts
+            inputs = np.concatenate([inputs[None].repeat(len(linear), 0), np.arcsinh(linear)], 2)
             outputs = outputs + linear
+        (weights, biases), *later = self._layers
+        sums = dense(constant(inputs), weights, biases)
         for weights, biases in later:
-            sums = relu(sums) @ weights + biases
-        return np.asarray(
-            self.task.predictions(sums.data + outputs).sum(axis=0) / len(self.networks)
-        )
+            sums = dense(relu(sums), weights, biases)
+        each = self.task.predictions(sums.data + outputs)
+        return np.asarray(np.add.reduce(each) / len(each))
 
     @cached_property
-    def _layers(self) -> list[tuple[Array, Array]]:
+    def _slopes(self) -> Array:
+        return np.array(self.slopes, float)
+
+    @cached_property
+    def _layers(self) -> list[tuple[Tensor, Tensor]]:
         """Those of all networks, stacked, so that one call serves them all."""
-        each = [zip(one.weights, one.biases, strict=True) for one in self.networks]
+        weights = zip(*([t.data for t in each.weights] for each in self.networks), strict=True)
+        biases = zip(*([t.data[None] for t in each.biases] for each in self.networks), strict=True)
         return [
-            (
-                np.array([w.data for w, _ in layer], float),
-                np.array([[b.data] for _, b in layer], float),
-            )
-            for layer in zip(*each, strict=True)
+            (constant(np.array(w, float)), constant(np.array(b, float)))
+            for w, b in zip(weights, biases, strict=True)
         ]
 
 

@@ -58,6 +58,8 @@ def refit(data: Data, rng: np.random.Generator, effort: float = 1) -> Predictor:
         target = lesson.target[held].astype(np.float32)
         losses += [lesson.held_out_loss(each, target) for each in (first, (first + second) / 2)]
     members = members if losses[1] < _TOLERANCE * losses[0] else members[::2]
+    if not any(len(x) > len(choices[0]) for m, seen, _ in members for x in (seen, m.linear.inputs)):
+        layout = layout.without_curves()
     networks, slopes = zip(*(_spread_out(m, seen, layout) for m, seen, _ in members), strict=True)
     intercepts = np.array([[model.linear.intercept] for model, *_ in members])
     linears = np.array(slopes), intercepts

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from minigate.autograd import Array
+lazy from minigate.autograd import Array
 
-from .blocks import Blocks
-from .sparse import is_sparse, with_values
+lazy from .blocks import Blocks
+lazy from .sparse import is_sparse, with_values
 
 NUMBER, DATE = 0, -1
 _MOST_LEVELS, _FEW_LEVELS = 100, 10

@@ -1,6 +1,6 @@
 """Users' data to arrays. Input is checked here, once."""
 
-from .features import (
+lazy from .features import (
     Table,
     as_rows,
     column_names,
@@ -10,10 +10,10 @@ from .features import (
     read_table,
     with_columns,
 )
-from .frames import take_columns
-from .job import Job, count_to_keep, read_complete, read_job
-from .rows import require_aligned
-from .target import Target, read_numbers, read_target
+lazy from .frames import take_columns
+lazy from .job import Job, count_to_keep, read_complete, read_job
+lazy from .rows import require_aligned
+lazy from .target import Target, read_numbers, read_target
 
 __all__ = [
     "Job", "Table", "Target",

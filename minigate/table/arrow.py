@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 lazy from pyarrow import compute, types
 
-from minigate.autograd import Array
+lazy from minigate.autograd import Array
 
 
 def is_arrow(value: object) -> bool:

@@ -8,18 +8,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from decimal import Decimal
 from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
+lazy from decimal import Decimal
 lazy from pathlib import Path
 
 import numpy as np
 
-from minigate.autograd import Array
+lazy from minigate.autograd import Array
 
-from .arrow import arrow_column, on_local_clock
-from .frames import as_cells, has, is_category
+lazy from .arrow import arrow_column, on_local_clock
+lazy from .frames import as_cells, has, is_category
 lazy from .text import listed
 
 # Among numbers or dates, in lower case. Among words, each of these could be a level.

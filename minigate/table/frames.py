@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from minigate.autograd import Array
+lazy from minigate.autograd import Array
 
-from .arrow import arrow_column, arrow_values, is_arrow
+lazy from .arrow import arrow_column, arrow_values, is_arrow
 
 
 def has(value: object, attribute: str) -> bool:

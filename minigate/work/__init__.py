@@ -1,5 +1,5 @@
 """Where independent tasks run, and how far along they are. This imports nothing else of ours."""
 
-from .runner import Progress, Runner, Workers, seeds
+lazy from .runner import Progress, Runner, Workers, seeds
 
 __all__ = ["Progress", "Runner", "Workers", "seeds"]

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.estimators.base import Estimator
-from minigate.estimators.selector import Selector
+lazy from minigate.autograd import Array
+lazy from minigate.estimators.base import Estimator
+lazy from minigate.estimators.selector import Selector
 
-from .archive import Refusal, read_archive, write_archive
-from .migration import from_format_1
-from .schema import FORMAT, NotSaved
-from .tree import is_ours, packed, unpacked
+lazy from .archive import Refusal, read_archive, write_archive
+lazy from .migration import from_format_1
+lazy from .schema import FORMAT, NotSaved
+lazy from .tree import is_ours, packed, unpacked
 
 __all__ = ["NotSaved", "load", "save"]
 

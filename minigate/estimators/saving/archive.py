@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from minigate.autograd import Array
-from minigate.table.files import replacing
+lazy from minigate.autograd import Array
+lazy from minigate.table.files import replacing
 
 MAX_BYTES = 500_000_000
 _MAX_ARRAYS = 10_000

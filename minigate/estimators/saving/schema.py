@@ -7,15 +7,15 @@ docs/format.md says what each word means.
 from dataclasses import dataclass
 from typing import Any
 
-from minigate.encoding.placement import Place
-from minigate.estimators.summary import ColumnEvidence, Summary
-from minigate.estimators.trace import Trace
-from minigate.nn import tasks
-from minigate.prediction.encoding import Encoder, Numbering
-from minigate.prediction.predictor import Predictor
-from minigate.selection import Change, Constraints, Round
-from minigate.stats.columns import Standardiser
-from minigate.table.cells import Reading
+lazy from minigate.encoding.placement import Place
+lazy from minigate.estimators.summary import ColumnEvidence, Summary
+lazy from minigate.estimators.trace import Trace
+lazy from minigate.nn import tasks
+lazy from minigate.prediction.encoding import Encoder, Numbering
+lazy from minigate.prediction.predictor import Predictor
+lazy from minigate.selection import Change, Constraints, Round
+lazy from minigate.stats.columns import Standardiser
+lazy from minigate.table.cells import Reading
 
 FORMAT = 2
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 import minigate
-from minigate.autograd import Array
-from minigate.estimators.base import Estimator
-from minigate.nn import MLP, tasks
+lazy from minigate.autograd import Array
+lazy from minigate.estimators.base import Estimator
+lazy from minigate.nn import MLP, tasks
 
-from .schema import ESTIMATORS, RECORDS, TASKS, NotSaved
+lazy from .schema import ESTIMATORS, RECORDS, TASKS, NotSaved
 
 
 def is_ours(model: object) -> bool:
@@ -92,7 +92,7 @@ def unpacked(node: Any, arrays: dict[str, Array]) -> Any:
         case "task":
             return TASKS[parts]
         case "network":
-            return _network(each(parts["weights"]), each(parts["biases"]))
+            return MLP.with_parameters(each(parts["weights"]), each(parts["biases"]))
         case "estimator":
             return _estimator(parts["class"], parts["settings"], parts["state"], arrays)
     record, keys = RECORDS[kind]
@@ -105,13 +105,6 @@ def _under_names(
     if unknown := sorted(parts.keys() - keys.keys()):
         raise ValueError(f"a {owner} has no {unknown[0]!r}")
     return {keys[key]: unpacked(part, arrays) for key, part in parts.items()}
-
-
-def _network(weights: list[Array], biases: list[Array]) -> MLP:
-    network = MLP(1, [1] * (len(weights) - 1))
-    for tensor, values in zip(network.weights + network.biases, weights + biases, strict=True):
-        tensor.data = values
-    return network
 
 
 def _estimator(

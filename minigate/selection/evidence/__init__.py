@@ -2,11 +2,11 @@
 
 from .findings import Elsewhere, Evidence, Finding, evidence_on
 from .p_values import significance
-from .roles import Role, partners_in
+from .roles import partners_in
 from .serves import columns_served
 from .source import Source
 
 __all__ = [
-    "Elsewhere", "Evidence", "Finding", "Role", "Source",
+    "Elsewhere", "Evidence", "Finding", "Source",
     "columns_served", "evidence_on", "partners_in", "significance",
 ]  # fmt: skip

@@ -9,10 +9,11 @@ from minigate.autograd import Array
 from minigate.encoding import Data
 
 from ..problem import prepare
+from ..role import Role
 from ..settings import Settings
 from .drops import Drops
 from .p_values import Significance, significance
-from .roles import Partners, Role, interactions, roles
+from .roles import Partners, interactions, roles
 from .serves import Served, columns_served, targets_served
 from .source import Source
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from itertools import compress
-from typing import Literal
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from ..joint import term_tests
 from ..model import Model, fit
 from ..problem import Problem
 from ..pruning import prune
+from ..role import Role
 from ..screening.columns import curves, shapes
 from ..settings import Settings
 from ..state import Context, State
 from ..terms import Term, averages, incidence
 from .source import Source
 
-type Role = Literal["alone", "together", "spread", "crowd", "noise", "identifier", "date"]
 type Partners = dict[int, tuple[int, ...]]  # For some columns, the others that each needs.
 
 

@@ -30,7 +30,7 @@ RUNS = {
 }
 K = 10
 IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parser"
-OURS = "cleaning.loading.parse(parser().parse_args(['select', sys.argv[1], '--target', 'x0']))"
+OURS = "cleaning.loading.parse(parse(['select', sys.argv[1], '--target', 'x0']))"
 THEIRS = "pandas.read_csv(sys.argv[1])"
 # In bytes, on Linux. Unlike ru_maxrss, it is not inherited from the parent.
 PEAK = "1024 * int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"

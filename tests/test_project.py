@@ -44,7 +44,10 @@ def test_page(page):
     assert (failed, attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+SCRIPTS = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/service.py"})  # test_serving.py
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
 def test_example(script, capsys, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "argv", [script.name, str(tmp_path / "picture.png")])
     runpy.run_path(str(script))

@@ -5,7 +5,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from minigate import cli
-from minigate.cli.arguments import parser
+from minigate.cli.arguments import parse
 from minigate.cli.cleaning import load
 
 
@@ -40,7 +40,7 @@ def read(tmp_path):
         (path := tmp_path / "table").write_bytes(
             content if isinstance(content, bytes) else content.encode()
         )
-        return load(parser().parse_args(["select", str(path), "--target", target, *options]))
+        return load(parse(["select", str(path), "--target", target, *options]))
 
     return run
 

@@ -65,6 +65,7 @@ def test_filler_is_marked_as_noise(select, text, table):
         "partners": [],
         "stand_ins": [],
         "stand_in_costs": [],
+        "serves": [],
         "noise": False,
     }
 
@@ -326,7 +327,7 @@ def test_report(select, text, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, minigate.cli as cli; cli.parser().format_help(); print(*sys.modules)"
+    code = "import sys, minigate.cli as c; c.arguments.parser().format_help(); print(*sys.modules)"
     assert b"numpy" not in subprocess.check_output([sys.executable, "-c", code]).split()
 
 

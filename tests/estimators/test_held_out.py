@@ -12,8 +12,8 @@ def scores(X, y, sets, scorer=None, weights=None):
     """The last third of the rows is held out."""
     job, rows = read_job(X, y, "auto", groups=False, sample_weight=weights), np.arange(len(y))
     split = tuple(np.split(rows, [2 * len(y) // 3]))
-    scorer = scorer or read_metric(None, job.target, [split]).scorer
-    return score_sets(job, split, [np.array(each, int) for each in sets], scorer, 0)
+    metric = read_metric(scorer, job.target, [split])
+    return score_sets(job, split, [np.array(each, int) for each in sets], metric, 0)
 
 
 def test_a_prediction_depends_on_no_held_out_target_and_no_column_outside_its_set():

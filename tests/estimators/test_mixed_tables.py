@@ -109,7 +109,8 @@ def test_predicting_from_what_fit_never_saw(mixed):
     assert_allclose(
         [model.predict(new[at : at + 1])[0] for at in range(20)], model.predict(new)[:20]
     )
-    unseen = model.predict(new.assign(town="Turku", member=None, id=7))
+    with pytest.warns(UserWarning, match="'town' has levels .*: 'Turku'"):
+        unseen = model.predict(new.assign(town="Turku", member=None, id=7))
     assert unseen.mean() == pytest.approx(mixed.y.mean(), abs=0.5)
 
 

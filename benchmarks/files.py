@@ -29,7 +29,7 @@ RUNS = {
     "heart_failure_clinical_records_dataset.csv": ["time", "--event", "DEATH_EVENT"],
 }
 K = 10
-IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parser"
+IMPORTS = "import sys, time, pandas; from minigate.cli import cleaning, parse"
 OURS = "cleaning.loading.parse(parse(['select', sys.argv[1], '--target', 'x0']))"
 THEIRS = "pandas.read_csv(sys.argv[1])"
 # In bytes, on Linux. Unlike ru_maxrss, it is not inherited from the parent.

@@ -76,11 +76,6 @@ class GateClassifier(_GateModel, Classifier):
         """
         return self._outputs(X)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
-
 
 @dataclass(kw_only=True, eq=False)
 class GateRegressor(_GateModel, Regressor):

@@ -15,6 +15,7 @@ from .lesson import Lesson
 from .linear import Linear
 
 _TRUSTS = (0.5, 1.0)
+_LUCK = 4.0  # In rows' worth of loss. The best of many checks gains so much by chance.
 _ROWS_AT_FULL_DECAY = 1000
 
 
@@ -23,7 +24,6 @@ class Schedule(NamedTuple):
     steps_per_check: int
     patience: int  # Checks.
     progress: float  # Of the held-out loss. A check that gains no more uses up patience.
-    fading: float  # The share of the steps over which the rate falls to zero.
 
 
 @dataclass
@@ -69,13 +69,13 @@ class Trainer:
         self.network.weights[-1].data *= 0.1  # Start close to the ridge: on noise, it is the best.
         self.draws = lesson.draws * ~held
         self.first = np.array([self.loss(each[checked]) for each in self.linear])
-        self.least = self.first.copy()
+        self.least = self.first / (1 + _LUCK / len(checked))
 
     def run(self, schedule: Schedule, shown: Array) -> None:
         """On the models at these positions."""
         masks, lesson, waited = np.array([each.mask for each in self.models]), self.lesson, 0
         baseline = lesson.batch_baseline.astype(np.float32)
-        drawn = batches(self.draws, schedule.steps, self.optimizer, self.rng, schedule.fading)
+        drawn = batches(self.draws, schedule.steps, self.optimizer, self.rng, fading=1)
         for step, rows in enumerate(drawn):
             sets = shown[(step + np.arange(len(rows))) % len(shown)]
             masked, linear = self.values.take(rows, 0) * masks[sets], self.linear[sets, rows]

@@ -17,7 +17,7 @@ from .linear import Linear, ridges
 from .predictor import Predictor
 
 _FOLDS = 3
-_SCHEDULE = Schedule(steps=800, steps_per_check=20, patience=8, progress=0, fading=1)
+_SCHEDULE = Schedule(steps=800, steps_per_check=20, patience=8, progress=0)
 _MOST_CHECKED = 2000  # Rows.
 _TOLERANCE = 1.02  # Of the held-out loss. The folds are too small to show a lesser harm.
 

@@ -18,7 +18,7 @@ from .linear import Linear, ridges
 from .predictor import for_users
 
 _LINES_SEEN, _CURVES_SEEN = 80, 32  # By the network. More would slow each step.
-_FIRST = Schedule(steps=300, steps_per_check=60, patience=2, progress=0.01, fading=0.5)
+_FIRST = Schedule(steps=300, steps_per_check=60, patience=2, progress=0.01)
 _MORE = _FIRST._replace(steps=600, patience=8)
 _MUCH = 0.1  # Of the loss with no columns. A set that gains so much would gain from more steps.
 _MOST_CHECKED = 600  # Rows.
@@ -43,7 +43,9 @@ class SetPredictor:
         ]
         checked = np.flatnonzero(held)[:_MOST_CHECKED]
         trainer = Trainer(self._models, inputs, self._seen, lesson, held, checked, rng)
-        trainer.run(_FIRST, np.arange(len(self._models)))
+        # One or two sets are learned by heart so soon that the usual checks would miss their best.
+        often = _FIRST._replace(steps_per_check=20, patience=6)
+        trainer.run(_FIRST if len(self._models) > 2 else often, np.arange(len(self._models)))
         null = max(trainer.loss(0 * trainer.linear[0, checked]), 1e-9)
         gains = (trainer.first - trainer.least) / null - 2 / len(checked) ** 0.5  # Less any luck.
         if len(unfinished := np.flatnonzero(gains > _MUCH)):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from minigate.work import Runner, seeds
 
 from .filling import LeastSquares
 from .gating import race
+from .joint import term_tests
 from .model import fit
 from .problem import Problem, unique
 from .pruning import by_importance
@@ -21,7 +23,7 @@ from .settings import Settings
 from .significance import log_p
 from .state import Context, State, secure
 from .subsets import MASKS, folds, train, training_weights
-from .terms import columns_of
+from .terms import Term, columns_of, incidence, slopes_of
 
 Fold = tuple[Array, int]  # The rows that are held out, and a seed.
 
@@ -56,6 +58,7 @@ def by_variance(state: State, context: Context, k: int | None) -> Choice:
     """For several targets, the k columns that explain most; or the fewest that explain enough."""
     problem, model, settings = state.problem, state.model, context.settings
     order = unique(context.keep, by_importance(problem, model, settings)).tolist()
+    terms = _without_slight_curves(state, settings) if problem.is_reconstruction else model.terms
     fit, ranking, left = LeastSquares(problem, model), list[int](), [1.0]
     enough = 0 if k else 1 - settings.explained
     while len(ranking) < (k or problem.columns) and (
@@ -63,7 +66,7 @@ def by_variance(state: State, context: Context, k: int | None) -> Choice:
     ):
         if len(ranking) < len(order):
             ranking.append(new := order[len(ranking)])
-            fit.add([t for t in model.terms if new in t.columns and {*t.columns} <= {*ranking}])
+            fit.add([t for t in terms if new in t.columns and {*t.columns} <= {*ranking}])
         elif (best := fit.add_best()) is not None:
             ranking.append(best)
         else:
@@ -71,7 +74,7 @@ def by_variance(state: State, context: Context, k: int | None) -> Choice:
         left.append(fit.unexplained)
     # With too few rows, more columns would only seem to explain enough.
     size = k or max(int(np.argmin(left)), len(context.keep))
-    shaped = columns_of(each for each in model.terms if each.kind != "slope")
+    shaped = columns_of(each for each in terms if each.kind != "slope")
     for _ in range(settings.exchanges * (size >= len(ranking))):
         if not (pair := fit.exchange(unique(context.keep, shaped))):
             break
@@ -81,6 +84,16 @@ def by_variance(state: State, context: Context, k: int | None) -> Choice:
         ranking += [] if (best := fit.add_best()) is None else [best]
     ranked = unique(np.array(ranking), state.ranking)
     return Choice(ranked, size, unexplained, stage="variance")
+
+
+def _without_slight_curves(state: State, settings: Settings) -> list[Term]:
+    """A column whose curves and products add little is judged by its slope, as others are."""
+    model = state.model
+    tests = term_tests(state.problem, model, model.terms, settings)
+    bends = incidence(model.columns, model.terms) & ~tests.is_slope
+    gains = np.array([tests.joint_gain(each) for each in bends])
+    is_kept = bends[gains > settings.least_gain].any(axis=0) | tests.is_fixed
+    return [*slopes_of(model.columns), *compress(model.terms, is_kept)]
 
 
 def best_size(state: State, context: Context, runner: Runner) -> Choice | None:

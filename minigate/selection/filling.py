@@ -31,8 +31,9 @@ class LeastSquares:
     @property
     def unexplained(self) -> float:
         """The share in new rows, by generalised cross-validation."""
-        used = 1 + sum(each.freedom for each in self.terms)
-        return max(self.left, 0) / max(1 - used / self.problem.effective_size, 1e-3) ** 2
+        rows = self.problem.effective_size
+        spare = rows - 1 - sum(each.freedom for each in self.terms)
+        return min(max(self.left, 0) * (rows / spare) ** 2, 1) if spare >= 2 else 1
 
     def add(self, terms: list[Term]) -> None:
         """Those that are not already in the span of the others."""

@@ -23,15 +23,13 @@ class JointTests:
         self.parts = [Tests(part, own, terms, settings) for part, own in pairs]
         self.model, self.is_exact, first = model, is_exact, self.parts[0]
         self.is_in, self.is_slope, self.is_fixed = first.is_in, first.is_slope, first.is_fixed
-        self.is_noise_known, self.least_gain = first.is_noise_known, settings.least_gain
+        self.is_noise_known = first.is_noise_known
 
     def evidence(self) -> Array:
         at, evidence, first = np.flatnonzero(self.is_in), np.zeros(len(self.is_in)), self.parts[0]
         squares = np.hstack([each.chi_squares(at) for each in self.parts])
         evidence[at] = combined(squares, first.freedom[at], self.model, self.is_exact)
         evidence[at] -= first.costs[at]
-        if self.least_gain:
-            evidence[~(self.is_slope | self.is_fixed) & (self.gains() < self.least_gain)] = -1
         return evidence
 
     def by_response(self, terms: Array) -> tuple[Array, int]:

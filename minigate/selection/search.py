@@ -29,6 +29,12 @@ def search(state: State, context: Context, report: Callable[[], object] = object
         kept = frozenset(state.model.columns.tolist())
         if state.problem is not before.problem and kept in seen:
             state = before  # Another response is worth its cost only if it brings in a column.
+        if state.problem.several and len(before.model.columns) == context.k:
+            # Nominees mask the curves of kept columns, and k may then turn the nominees away.
+            state = (
+                state if state.model.unexplained <= left else replace(before, promise=state.promise)
+            )
+            kept = frozenset(state.model.columns.tolist())
         if due[0] == "columns":
             state = replace(state, rival=[0.0, *state.pruned.dropped.values()][-1])
         state = replace(state, rounds=(*before.rounds, _record(due[0], before, state, context)))

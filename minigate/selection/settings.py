@@ -90,7 +90,7 @@ class Settings:
 
     # Several targets, and reconstruction.
     exchanges: int = 30  # Of one column for another. Later ones gain next to nothing.
-    least_gain: float = 0.0  # For a curve. In a table that is its own target, all are significant.
+    least_gain: float = 0.04  # For a column's curves. With no target, nearly all are significant.
     explained: float = 0.9  # The share of the table that is to be explained, if k is not given.
     most_searched: int = 24  # Columns. Any more are added by their slopes, as curves add little.
 
@@ -129,7 +129,8 @@ class Settings:
     def for_reconstruction(self) -> Settings:
         """Every column is significant, so few stages and rows will do. All are costly to fit."""
         rows, examined = max(self.max_rows // 5, 3000), 2 * self.shaped
-        return replace(self, stages=self.cheap, least_gain=0.01, max_rows=rows, examined=examined)
+        stages = "curves", "columns", "substitutes"
+        return replace(self, stages=stages, cheap=stages, max_rows=rows, examined=examined)
 
     def for_linear_race(self, is_dense: bool) -> Settings:
         """A linear network is cheap, so it takes more columns and slower gates.

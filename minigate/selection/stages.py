@@ -50,6 +50,13 @@ def _forward(state: State, context: Context) -> Nominated:
     return state, slopes_of(state.promise[is_new][:1])
 
 
+def _curves(state: State, context: Context) -> Nominated:
+    """Those of the kept columns, with no other nominee to mask them."""
+    return state, curves(
+        state.problem, state.model.residuals, state.model.columns, context.settings
+    )
+
+
 def _pairs(state: State, context: Context) -> Nominated:
     """Products of any two columns, with as many curves of each as the work allows."""
     problem, settings = state.problem, context.settings
@@ -154,6 +161,7 @@ def _interleaved(lists: list[list[Term]]) -> list[Term]:
 STAGES: dict[str, Callable[[State, Context], Nominated]] = {
     "columns": _columns,
     "forward": _forward,
+    "curves": _curves,
     "pairs": _pairs,
     "differences": _differences,
     "products": _products,

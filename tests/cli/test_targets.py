@@ -27,7 +27,7 @@ def test_several_targets_with_gaps_reach_the_output_and_the_report(command, plan
     assert "Rows left out for having no target: 20." in notes
     assert [*pd.read_csv(copy)] == ["a", "b", "c", "heat", "alarm"]
     text = page.read_text()
-    for words in "clearly help to predict", "c: share with alarm = ", "(across): mean heat":
+    for words in "3 of 6 columns were kept", "c: share with alarm = ", "(across): mean heat":
         assert words in text
     assert "<off>" not in text
 

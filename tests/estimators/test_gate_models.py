@@ -97,8 +97,8 @@ def test_mistakes_are_named(table):
     with pytest.raises(ValueError, match="does regression, not 'survival'"):
         GateRegressor(k=2, task="survival").fit(frame, table.two)
     model = GateRegressor(k=2, effort=0.2, random_state=0).fit(frame, table.two)
-    with pytest.raises(ValueError, match="column 0 is 'b'"):
-        model.predict(frame[list("bacdef")])
+    with pytest.raises(ValueError, match="X lacks 'f'"):
+        model.predict(frame[list("bacde")])
     with pytest.raises(ValueError, match=r"infinite value in column 'f', row 0"):
         model.predict(frame.assign(f=np.inf))
     with pytest.raises(ValueError, match="'f' held numbers in fit, but has 'high' in row 0"):

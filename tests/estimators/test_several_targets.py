@@ -43,7 +43,7 @@ def test_each_target_counts_alike_whatever_its_units_classes_or_gaps():
         {
             "loud": 1e9 * (X[:, 0] + 2 * rng.normal(size=600)),
             "classes": pd.qcut(X[:, 1] + 0.3 * rng.normal(size=600), 12, labels=False).astype(str),
-            "seldom": np.where(rng.random(600) < 0.2, 1e-9 * X[:, 2], np.nan),
+            "seldom": np.where(rng.random(600) < 0.4, 1e-9 * X[:, 2], np.nan),
         }
     )
     selector = mg.GateSelector(k=3, **QUICK).fit(X, Y)
@@ -147,7 +147,7 @@ def test_the_classifier_follows_scikit_learn_and_is_saved_whole(three, tmp_path)
 def test_the_path_scores_all_targets_alike(three):
     X, Y = three
     Y[::3, 0] = np.nan
-    options = {"sizes": [5], "cv": 2}
+    options = {"sizes": [5], "cv": 4}
     pooled = mg.score_path(mg.GateSelector(**QUICK), X, Y, **options)
     assert pooled.scores == pytest.approx([0, (8 / 9 + 0.8 + 8 / 9) / 3], abs=0.06)
     linear = mg.score_path(mg.GateSelector(**QUICK), X, Y, estimator=LinearRegression(), **options)

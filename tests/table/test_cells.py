@@ -53,7 +53,9 @@ def test_the_types_of_pandas():
 
 def test_a_level_is_the_same_as_an_integer_or_a_float():
     readings = read_table(pd.DataFrame({"a": pd.Categorical([1, 2])})).readings
-    assert_array_equal(read_again(np.array([[2.0], [3.0]]), readings, np.arange(1)), [[1], [NAN]])
+    with pytest.warns(UserWarning, match="never saw.*: '3'"):
+        values = read_again(np.array([[2.0], [3.0]]), readings, np.arange(1))
+    assert_array_equal(values, [[1], [NAN]])
 
 
 @pytest.mark.parametrize(

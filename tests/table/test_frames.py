@@ -73,9 +73,9 @@ def test_an_arrow_table_is_selected_and_predicted_from_as_a_pandas_frame_is(mixe
     assert model.set_aside_ == {"id": "an identifier or free text"}
     assert_array_equal(model.predict(X), model.predict(mixed.X))
     assert model.score(X, y) == model.score(mixed.X, mixed.y)
-    for use in (model.predict, model.transform):
-        with pytest.raises(ValueError, match="column 0 is 'member', but in fit it was 'id'"):
-            use(X.select(X.column_names[::-1]))
+    assert_array_equal(model.predict(X.select(X.column_names[::-1])), model.predict(X))
+    with pytest.raises(ValueError, match="column 0 is 'member', but in fit it was 'id'"):
+        model.transform(X.select(X.column_names[::-1]))
     assert model.set_output(transform="polars").transform(X).equals(pl.DataFrame(X)[mixed.useful])
     kept = model.set_output(transform="pandas").transform(X)
     pd.testing.assert_frame_equal(kept, mixed.X[mixed.useful].astype({"age": float}))

@@ -12,11 +12,17 @@ from minigate.selection.model import RIDGE, Model, Regression
 from minigate.selection.problem import Problem
 from minigate.selection.settings import Settings
 from minigate.selection.terms import Design, Term, bases
+from minigate.stats.ranks import slices
+
+_ROWS = 2000  # Enough to tell which columns are close.
 
 
 def substituted(problem: Problem, model: Model, free: Array, settings: Settings) -> list[Term]:
     """The model's terms, with `free` columns replaced wherever a correlated one fits better."""
-    alike = problem.correlations(free, slice(None))
+    if problem.is_reconstruction:  # A kept column may be a mere curve of a better one.
+        alike = _curve_correlations(problem, free, settings.curves - 2)
+    else:
+        alike = problem.correlations(free, slice(None))
     alike[np.arange(len(free)), free] = 0
     nearest = np.argsort(-alike, axis=1)[:, : settings.relatives]
     pairs = [(at, other) for others in nearest.T for at, other in enumerate(others.tolist())]
@@ -82,3 +88,15 @@ def substituted(problem: Problem, model: Model, free: Array, settings: Settings)
             terms = [term for term in terms if old not in term.columns] + trials[old, new]
             touched |= involved
     return terms
+
+
+def _curve_correlations(problem: Problem, some: Array, size: int) -> Array:
+    """The correlation of each of some columns with the closest curve of each column."""
+    rows, squares = min(problem.rows, _ROWS), np.zeros((problem.columns, len(some)))
+    own = problem.values[some, :rows].T
+    for block in slices(problem.columns, rows):
+        tables = bases(problem, np.arange(problem.columns)[block], size)
+        curves = np.take_along_axis(tables, problem.bins[block, None, :rows], axis=2)
+        sums = (curves.reshape(-1, rows) @ own).reshape(len(tables), size, len(some))
+        squares[block] = np.square(sums / rows).sum(axis=1)
+    return np.sqrt(squares.T)

@@ -55,7 +55,6 @@ def hidimstat(X, y, rate, seed):
 
     X, rows = ((X - X.mean()) / X.std()).to_numpy(), 2 * len(y) // 3
     model = LGBMRegressor(n_jobs=1, verbose=-1).fit(X[:rows], y[:rows])
-    # Its models for categories fail on rare levels, and take many times as long.
     test = CFI(model, n_permutations=10, feature_types="continuous", random_state=seed)
     test.fit(X[:rows], y[:rows]).importance(X[rows:], y[rows:])
     test.pvalues_ = np.nan_to_num(test.pvalues_, nan=1)  # For columns that no tree uses.
@@ -130,9 +129,9 @@ def drops(_, seeds, options):
             summary = GateSelector(k=k, random_state=seed).fit(split.X, split.y).summary()
             found = np.array([each.drop for each in summary])
             rises[name, seed, k] = np.nanmax(found - np.fmin.accumulate(found), initial=0)
-            idle += sum(each.matters == "alone" and round(each.drop, 3) < 0 for each in summary)
+            idle += sum(each.role == "alone" and round(each.drop, 3) < 0 for each in summary)
     print_table(
-        ["fits", "largest rise over any earlier drop", 'called "alone" with a negative drop'],
+        ["fits", "largest rise over any earlier drop", 'role "alone" with a negative drop'],
         [(len(rises), f"{max(rises.values()):.4f}", idle)],
     )
 

@@ -156,7 +156,7 @@ class GateSelector(Selector, Parallel):
         about = []
         vars(self).pop("explained_", None)
         if job.target.task == "reconstruction":
-            self.explained_ = max(1 - selection.rounds[-1].unexplained, 0.0)
+            self.explained_ = max(1.0 - selection.rounds[-1].unexplained, 0.0) * bool(selection.k)
             about = [explained_note(self.explained_, self.explained if self.k is None else None)]
         self._summary = Findings(job, selection.ranking, selection.k, selection.evidence, about)
         self.trace_ = Trace(tuple(each.named(job.table.names) for each in selection.rounds))

@@ -4,6 +4,8 @@ Half of them correct a ridge regression, and so are never far behind it. The oth
 networks, whose errors differ, and which are left out if they would spoil the mean.
 """
 
+import math
+
 import numpy as np
 
 from minigate.autograd import Array
@@ -47,7 +49,7 @@ def refit(data: Data, rng: np.random.Generator, effort: float = 1) -> Predictor:
         return model, seen, trainer.least[0]
 
     members, losses, views = [], np.zeros(2), choices
-    for fold in np.unique(lesson.folds)[:_FOLDS]:
+    for fold in np.unique(lesson.folds)[: math.ceil(_FOLDS * min(effort, 1))]:
         held = lesson.folds == fold
         # Curves help with sharp effects and blur smooth ones, so the first fold tries both ways.
         plain = min((trained(nothing, each, held) for each in views), key=lambda each: each[2])

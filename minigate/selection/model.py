@@ -128,7 +128,8 @@ class Model:
         """
         problem = self.regression.design.problem
         if problem.is_reconstruction:
-            return components((self.responses - self.fitted).T * np.sqrt(problem.shares), 3)
+            axes = components((self.responses - self.fitted).T * np.sqrt(problem.shares), 3)
+            return axes if len(axes) else self.residuals[:1]  # An exact fit has none.
         if problem.several:
             each = np.vstack([part.leading for part in self.parts] or [self.residuals])
             found = [each if len(each) <= _MOST_LEADING else components(each.T, _MOST_LEADING)]

@@ -209,3 +209,9 @@ def test_bad_reconstructions(table):
     ):
         with pytest.raises(ValueError, match=fault):
             selector.fit(X, None)
+
+
+@pytest.mark.parametrize(("k", "count", "share"), [(0, 0, 0), (6, 6, 1), (None, 6, 1)])
+def test_none_or_all_of_a_table(k, count, share, table):
+    selector = reconstructor(k=k).fit(table.X)
+    assert (len(selector.summary()), selector.explained_) == (count, pytest.approx(share, abs=1e-4))

@@ -29,6 +29,7 @@ class Data(NamedTuple):
     weights: Array | None = None  # Above 0.
     structure: Structure | None = None  # None for independent rows.
     is_label: Array | None = None  # If y has several targets, whether each is of classes.
+    sources: Array | None = None  # For reconstruction, the column of X that each target is.
 
     def structure_of(self, rows: Array) -> Structure:
         return Structure(rows) if self.structure is None else self.structure.take(rows)

@@ -4,6 +4,7 @@ import inspect
 import sys
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from functools import partial
@@ -17,8 +18,8 @@ lazy from minigate.stats.metrics import r_squared
 lazy from minigate.table import column_names, read_numbers, require_aligned, with_columns
 lazy from minigate.table.frames import as_cells, has_names
 lazy from minigate.table.job import read_weights
-lazy from minigate.table.several import target_columns
-lazy from minigate.table.target import has_target
+lazy from minigate.table.several import target_columns, target_names
+lazy from minigate.table.target import has_target, is_missing
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
 type Request = bool | str | None
@@ -83,6 +84,10 @@ class Estimator(ABC):
         vars(self).pop("feature_names_in_", None)
         if has_names(X):
             self.feature_names_in_ = np.array(self._names, object)
+
+    def _target_names(self) -> tuple[str, ...]:
+        """Those of the fit, if it had several."""
+        return ()
 
     def _require_fit(self) -> None:
         if not hasattr(self, "n_features_in_"):
@@ -184,14 +189,19 @@ class Estimator(ABC):
         return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
 
 
-def _by_target(X: Any, y: Any, predicted: Array, sample_weight: Any) -> list[tuple[Array, Any]]:
-    """The predictions and the truth of each target."""
+def _by_target(
+    X: Any, y: Any, predicted: Array, sample_weight: Any, names: Sequence[str]
+) -> list[tuple[Array, Any]]:
+    """The predictions and the truth of each target that y has; by name, if it has the fit's."""
     require_aligned(X, y=y, sample_weight=sample_weight)
     if predicted.ndim == 1:
         return [(predicted, y)]
     if len(columns := target_columns(y)) != predicted.shape[1]:
         raise ValueError(f"y must have a column for each of the {predicted.shape[1]} targets")
-    return [*zip(predicted.T, columns, strict=True)]
+    if sorted(given := target_names(y, len(columns))) == sorted(names):
+        columns = [columns[given.index(name)] for name in names]
+    pairs = [*zip(predicted.T, columns, strict=True)]
+    return [pair for pair in pairs if not is_missing(pair[1], len(predicted)).all()] or pairs
 
 
 def _scored_rows(y: Any, rows: int, sample_weight: Any) -> tuple[Array, Array]:
@@ -224,7 +234,9 @@ class Regressor(_Scored):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², on the rows that have a target. For several targets, its mean."""
         scores = []
-        for predicted, target in _by_target(X, y, self.predict(X), sample_weight):
+        for predicted, target in _by_target(
+            X, y, self.predict(X), sample_weight, self._target_names()
+        ):
             known, weights = _scored_rows(target, len(predicted), sample_weight)
             truth = read_numbers(as_cells(target).ravel()[known], len(weights))
             scores.append(r_squared(truth, predicted[known], weights))
@@ -252,14 +264,14 @@ class Classifier(_Scored):
         labels = [
             own[each.argmax(axis=1)] for own, each in zip(self.classes_, chances, strict=True)
         ]
-        is_alike = len({each.dtype.kind for each in labels}) == 1  # Or numbers would become text.
+        is_alike = len({each.dtype.kind in "US" for each in labels}) == 1  # Or all would be text.
         return np.stack(labels, axis=1, dtype=None if is_alike else object)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows with a target in which `predict` gets every known one right."""
         rows = len(predictions := self.predict(X))
         is_scored, is_right = np.zeros(rows, bool), np.ones(rows, bool)
-        for predicted, target in _by_target(X, y, predictions, sample_weight):
+        for predicted, target in _by_target(X, y, predictions, sample_weight, self._target_names()):
             is_scored |= (known := has_target(target, rows))
             is_right[known] &= predicted[known] == as_cells(target).astype(object).ravel()[known]
         weights = read_weights(1 if sample_weight is None else sample_weight, rows)

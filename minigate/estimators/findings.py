@@ -26,7 +26,7 @@ class Findings:
         self._names, self._kept, self._evidence = job.table.names, kept.tolist(), evidence
         self._correlations = _correlations(job, kept)
         parts = () if job.target.task == "reconstruction" else job.target.parts
-        self._targets = tuple(each.name for each in parts) if job.target.parts else None
+        self.targets = tuple(each.name for each in parts) if job.target.parts else None
         self._notes = (
             *about,
             *[job.structure.note] * bool(job.structure.note),
@@ -50,7 +50,7 @@ class Findings:
                 each.drop_error,
                 each.p_value,
                 each.q_value,
-                tuple((self._targets or names)[at] for at in each.serves),
+                tuple((self.targets or names)[at] for at in each.serves),
             )
             for column, correlation, each in zip(
                 self._kept, self._correlations, findings, strict=True
@@ -58,7 +58,7 @@ class Findings:
         )
         interactions = tuple((names[a], names[b]) for a, b in pairs)
         left_out = tuple(names[at] for at in self._evidence.left_out)
-        return Summary(tuple(columns), self._notes, interactions, left_out, self._targets)
+        return Summary(tuple(columns), self._notes, interactions, left_out, self.targets)
 
 
 def _correlations(job: Job, kept: Array) -> Array:

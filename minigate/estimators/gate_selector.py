@@ -123,6 +123,9 @@ class GateSelector(Selector, Parallel):
         tags.target_tags.required = self.task != "reconstruction"
         return tags
 
+    def _target_names(self) -> tuple[str, ...]:
+        return (self._summary.targets or ()) if hasattr(self, "_summary") else ()
+
     def _read(self, X: Any, y: Any, **options: Any) -> Job:
         own = {"weights_are_counts": self.weights_are_counts, "takes_gaps_in_keep": not self.fdr}
         return super()._read(X, y, **own, **options)

@@ -11,6 +11,7 @@ from minigate.stats.structure import Structure
 from minigate.table import Job
 
 _MOST_RECONSTRUCTED = 200  # Columns. So many stand for a wider table.
+_FEWEST_ROWS = 10  # On each side of a fold. A target with fewer would add mostly noise.
 
 
 def pooled_r_squared(
@@ -37,6 +38,8 @@ def pooled_r_squared(
             guesses[:, :, own] = np.reshape(predict(part.values[held]), (len(sets), len(held), -1))
 
     truth, counts = np.nan_to_num(Y[held]), weights[held, None] * ~np.isnan(Y[held])
+    fewest = np.min([np.sum(~np.isnan(Y[rows]), axis=0) for rows in split], axis=0)
+    counts *= fewest >= min(_FEWEST_ROWS, fewest.max())
     counts /= np.maximum(counts.sum(axis=0), 1e-30)
     spread = max(float(np.sum(counts * (truth - np.sum(counts * truth, axis=0)) ** 2)), 1e-30)
     names, scores = np.array([target.parts[at].name for at in chosen])[owners], []

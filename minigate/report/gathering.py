@@ -56,12 +56,11 @@ def gather(
     task = selector._task() if selector.task_ == "mixed" else selector.task_
     counts["takes_several"] = selector._does_several
     job = read_job(X, y, task, None, selector.keep, selector.feature_groups, **given, **counts)
+    own = [each.name for each in job.target.parts if task != "reconstruction"]
+    if hasattr(selector, "_summary") and sorted(own) != sorted(fitted := selector._target_names()):
+        raise ValueError(f"y must hold the targets of the fit: {listed(fitted) or 'a single one'}")
     if job.target.parts:
-        name = (
-            "the table"
-            if task == "reconstruction"
-            else listed([each.name for each in job.target.parts])
-        )
+        name = "the table" if task == "reconstruction" else listed(own)
     scores = _scores(selector, X, y, task, job, given, cv, scoring, verbose)
     summary, names, kept = _summary(selector, job), job.table.names, selector.best_first()
     suspects = selector.best_first(1.0)[: len(kept) + _DROPPED_SUSPECTS]

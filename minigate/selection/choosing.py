@@ -1,9 +1,10 @@
 """Held-out rows choose among sets of columns, where significance leaves the choice open."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from .settings import Settings
 from .significance import log_p
 from .state import Context, State, secure
 from .subsets import MASKS, folds, train, training_weights
-from .terms import Term, columns_of, incidence, slopes_of
+from .terms import Term, columns_of, incidence
 
 Fold = tuple[Array, int]  # The rows that are held out, and a seed.
 
@@ -56,44 +57,48 @@ def best_k(state: State, context: Context, runner: Runner, k: int) -> Choice | N
 
 def by_variance(state: State, context: Context, k: int | None) -> Choice:
     """For several targets, the k columns that explain most; or the fewest that explain enough."""
-    problem, model, settings = state.problem, state.model, context.settings
-    order = unique(context.keep, by_importance(problem, model, settings)).tolist()
-    terms = _without_slight_curves(state, settings) if problem.is_reconstruction else model.terms
-    fit, ranking, left = LeastSquares(problem, model), list[int](), [1.0]
-    enough = 0 if k else 1 - settings.explained
-    while len(ranking) < (k or problem.columns) and (
-        left[-1] > enough or len(ranking) < len(context.keep)
-    ):
-        if len(ranking) < len(order):
-            ranking.append(new := order[len(ranking)])
-            fit.add([t for t in terms if new in t.columns and {*t.columns} <= {*ranking}])
-        elif (best := fit.add_best()) is not None:
-            ranking.append(best)
-        else:
+    problem, settings = state.problem, context.settings
+    regression = LeastSquares(problem, state.model)
+    ranking, left = list[int](), [1.0]
+    for column in _one_by_one(regression, state, context):
+        ranking.append(column)
+        left.append(regression.unexplained)
+        is_enough = len(ranking) == k if k else left[-1] <= 1 - settings.explained
+        if is_enough and len(ranking) >= len(context.keep):
             break
-        left.append(fit.unexplained)
     # With too few rows, more columns would only seem to explain enough.
     size = k or max(int(np.argmin(left)), len(context.keep))
-    shaped = columns_of(each for each in terms if each.kind != "slope")
-    for _ in range(settings.exchanges * (size >= len(ranking))):
-        if not (pair := fit.exchange(unique(context.keep, shaped))):
-            break
-        ranking[ranking.index(pair[0])], left[-1] = pair[1], fit.unexplained
-    unexplained = left[min(size, len(ranking))]
-    for _ in range(min(size, settings.most_searched)):  # The next best, for other sizes.
-        ranking += [] if (best := fit.add_best()) is None else [best]
-    ranked = unique(np.array(ranking), state.ranking)
-    return Choice(ranked, size, unexplained, stage="variance")
+    if size < len(ranking):
+        return Choice(unique(np.array(ranking), state.ranking), size, left[size], stage="variance")
+    for old, new in islice(iter(partial(regression.exchange, ranking), None), settings.exchanges):
+        ranking[ranking.index(old)] = new
+    unexplained = regression.unexplained
+    ranking += islice(iter(regression.add_best, None), min(size, settings.most_searched))
+    return Choice(unique(np.array(ranking), state.ranking), size, unexplained, stage="variance")
 
 
-def _without_slight_curves(state: State, settings: Settings) -> list[Term]:
+def _one_by_one(regression: LeastSquares, state: State, context: Context) -> Iterator[int]:
+    """Adds the model's columns with their terms, best first; and then the best of the others."""
+    problem, model, settings = state.problem, state.model, context.settings
+    shapes = [each for each in model.terms if each.kind != "slope"]
+    shapes = _weighty_shapes(state, settings) if problem.is_reconstruction else shapes
+    fixed, seen = unique(context.keep, columns_of(shapes)), set[int]()
+    for column in unique(context.keep, by_importance(problem, model, settings)).tolist():
+        seen.add(column)
+        own = [each for each in shapes if column in each.columns and {*each.columns} <= seen]
+        regression.add(column, own, column in fixed)
+        yield column
+    yield from iter(regression.add_best, None)
+
+
+def _weighty_shapes(state: State, settings: Settings) -> list[Term]:
     """A column whose curves and products add little is judged by its slope, as others are."""
     model = state.model
     tests = term_tests(state.problem, model, model.terms, settings)
     bends = incidence(model.columns, model.terms) & ~tests.is_slope
     gains = np.array([tests.joint_gain(each) for each in bends])
     is_kept = bends[gains > settings.least_gain].any(axis=0) | tests.is_fixed
-    return [*slopes_of(model.columns), *compress(model.terms, is_kept)]
+    return [*compress(model.terms, is_kept)]
 
 
 def best_size(state: State, context: Context, runner: Runner) -> Choice | None:

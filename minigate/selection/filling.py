@@ -1,5 +1,7 @@
 """Where the variance explained decides, and not significance: forward selection and exchanges."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg.blas import sger
 
@@ -7,10 +9,10 @@ from minigate.autograd import Array
 
 from .model import RIDGE, Model
 from .problem import Problem
-from .terms import Design, Term, columns_of
+from .terms import Design, Term
 
 _LEAST_NOVELTY = 5 * RIDGE
-_LEAST_GAIN = 1e-3  # From an exchange, of what is unexplained.
+_LEAST_SWAP = 1e-3  # From an exchange, of what is unexplained.
 
 
 class LeastSquares:
@@ -26,25 +28,34 @@ class LeastSquares:
         self.cross = problem.values @ (self.target * self.root[:, None])
         self.novelty = np.einsum("ij,ij,j->i", problem.values, problem.values, self.root**2)
         self.novelty -= np.square(problem.values @ self.root**2)
-        self.terms, self.basis, self.left = list[Term](), self.root[None], 1.0
+        self.basis, self.left, self.freedom = self.root[None], 1.0, 1
+        # Each vector that is in, and the column whose slope it is; or -1 if it must stay.
+        self.vectors, self.owners = list[Array](), list[int]()
 
     @property
     def unexplained(self) -> float:
         """The share in new rows, by generalised cross-validation."""
         rows = self.problem.effective_size
-        spare = rows - 1 - sum(each.freedom for each in self.terms)
+        spare = rows - self.freedom
         return min(max(self.left, 0) * (rows / spare) ** 2, 1) if spare >= 2 else 1
 
-    def add(self, terms: list[Term]) -> None:
-        """Those that are not already in the span of the others."""
-        for term, new in zip(terms, self._values(terms), strict=True):
-            whole = new @ new
+    def add(self, column: int, shapes: Sequence[Term] = (), is_fixed: bool = False) -> None:
+        """Its slope, these curves and products, and whatever more of it the target holds."""
+        problem, terms = self.problem, [Term((column,)), *shapes]
+        own = (problem.several and problem.several.own) or {}
+        vectors = [*np.hstack([block for _, block in Design(problem, terms)])]
+        vectors += [*own.get(int(problem.positions[column]), [])]
+        for at, vector in enumerate(vectors):
+            new = vector = vector * self.root
             for _ in range(2):  # Once is not enough in single precision.
                 new = new - self.basis @ new @ self.basis
-            if new @ new > RIDGE * whole:
+            if new @ new > RIDGE * (vector @ vector):
                 self._update(new := new / np.linalg.norm(new), -1)
-                self.terms, self.basis = [*self.terms, term], np.vstack([self.basis, new])
-        self.novelty[[each.columns[0] for each in terms if each.kind == "slope"]] = 0
+                self.basis = np.vstack([self.basis, new])
+                self.vectors.append(vector)
+                self.owners.append(-1 if is_fixed or len(vectors) > 1 else column)
+                self.freedom += terms[at].freedom if at < len(terms) else 1
+        self.novelty[column] = 0
 
     def add_best(self) -> int | None:
         """The column whose slope adds most, unless no column is new."""
@@ -52,15 +63,15 @@ class LeastSquares:
         if not is_new.any():
             return None
         gains = np.vecdot(self.cross, self.cross) / np.where(is_new, self.novelty, 1)
-        self.add([Term((column := int(np.where(is_new, gains, -1).argmax()),))])
+        self.add(column := int(np.where(is_new, gains, -1).argmax()))
         return column
 
-    def exchange(self, fixed: Array) -> tuple[int, int] | None:
+    def exchange(self, kept: list[int]) -> tuple[int, int] | None:
         """Make the best exchange of one slope for another; and return which left and came in."""
-        free = [at for at, each in enumerate(self.terms) if each.columns[0] not in fixed]
+        free = [at for at, owner in enumerate(self.owners) if owner >= 0]
         if not free:
             return None
-        coordinates = (self._values(self.terms) @ self.basis[1:].T).astype(float)
+        coordinates = (np.array(self.vectors) @ self.basis[1:].T).astype(float)
         turns = np.linalg.inv(coordinates).T[free]
         turns /= np.linalg.norm(turns, axis=1, keepdims=True)
         own = turns.astype(np.float32) @ self.basis[1:]  # What only each of them spans.
@@ -69,19 +80,17 @@ class LeastSquares:
         gains = along * (2 * self.cross @ explained.T + along * lost)
         gains += np.vecdot(self.cross, self.cross)[:, None]
         gains = gains / np.where(novelty > _LEAST_NOVELTY, novelty, np.inf) - lost
-        gains[np.append(columns_of(self.terms), fixed)] = 0
+        gains[kept] = 0
         new, at = map(int, np.unravel_index(gains.argmax(), gains.shape))
-        if gains[new, at] <= _LEAST_GAIN * max(self.left, _LEAST_GAIN):
+        if gains[new, at] <= _LEAST_SWAP * max(self.left, _LEAST_SWAP):
             return None
         self._update(own[at], 1)
-        old = self.terms.pop(free[at]).columns[0]
+        old, self.freedom = self.owners.pop(free[at]), self.freedom - 1
+        del self.vectors[free[at]]
         others = np.linalg.qr(np.delete(coordinates, free[at], 0).T).Q.T.astype(np.float32)
         self.basis = np.vstack([self.root, others @ self.basis[1:]])
-        self.add([Term((new,))])
+        self.add(new)
         return old, new
-
-    def _values(self, terms: list[Term]) -> Array:
-        return np.asarray(np.hstack([each for _, each in Design(self.problem, terms)]) * self.root)
 
     def _update(self, direction: Array, sign: int) -> None:
         """Take a direction of length 1 out of what is left, or put it back."""

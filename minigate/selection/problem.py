@@ -90,7 +90,7 @@ class Problem:
 
     @property
     def is_reconstruction(self) -> bool:
-        return bool(self.several and self.several.is_reconstruction)
+        return bool(self.several and self.several.own is not None)
 
     @property
     def shares(self) -> Array:

@@ -26,35 +26,37 @@ def search(state: State, context: Context, report: Callable[[], object] = object
         before, left = state, state.model.unexplained
         due_below[due[0]] = 0 if due[0] in settings.cheap else left * (1 - settings.progress)
         state = add_and_prune(*STAGES[due[0]](state, context), context)
+        state = _accepted(before, state, seen, context)
         kept = frozenset(state.model.columns.tolist())
-        if state.problem is not before.problem and kept in seen:
-            state = before  # Another response is worth its cost only if it brings in a column.
-        if state.problem.several and len(before.model.columns) == context.k:
-            # Nominees mask the curves of kept columns, and k may then turn the nominees away.
-            state = (
-                state if state.model.unexplained <= left else replace(before, promise=state.promise)
-            )
-            kept = frozenset(state.model.columns.tolist())
         if due[0] == "columns":
             state = replace(state, rival=[0.0, *state.pruned.dropped.values()][-1])
         state = replace(state, rounds=(*before.rounds, _record(due[0], before, state, context)))
-        is_better = state.model.unexplained < left * (1 - settings.least_swap)
-        is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
-        if state.problem.several:  # Some target always has a column on the verge of significance.
+        has_shrunk = len(kept) < len(before.model.columns) and due[0] != "forward"
+        if state.problem.several:  # Some column is always on the verge, so only a new best counts.
             is_new = len(kept) > max(map(len, seen)) or state.model.unexplained < lowest
             lowest = min(lowest, state.model.unexplained * (1 - settings.least_swap))
+        else:
+            is_better = state.model.unexplained < left * (1 - settings.least_swap)
+            is_new = kept not in seen and (is_better or len(kept) != len(before.model.columns))
         if is_new and len(seen) < settings.rounds:
             due_below |= {name: np.inf for name in due_below if name in settings.cheap}
-        elif (
-            len(kept) < len(before.model.columns)
-            and due[0] != "forward"
-            and not state.problem.several
-        ):
+        elif has_shrunk and not state.problem.several:
             # The columns that left may have pushed out a good one.
             due_below |= {name: np.inf for name in due_below if name in ("columns", "forward")}
         seen.add(kept)
         report()
     return state
+
+
+def _accepted(before: State, after: State, seen: set[frozenset[int]], context: Context) -> State:
+    """The state after a round, unless that round is better undone."""
+    if after.problem is not before.problem and frozenset(after.model.columns.tolist()) in seen:
+        return before  # Another response is worth its cost only if it brings in a column.
+    is_full = len(before.model.columns) == context.k
+    if after.problem.several and is_full and after.model.unexplained > before.model.unexplained:
+        # Nominees mask the curves of kept columns, and k may then turn the nominees away.
+        return replace(before, promise=after.promise)
+    return after
 
 
 def add_and_prune(state: State, nominees: list[Term], context: Context) -> State:

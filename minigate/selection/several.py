@@ -20,7 +20,8 @@ class Several:
     owners: Array  # The target of each response.
     parts: Array  # The part of each response, rising from 0.
     known: Array | None = None  # With shape (parts, rows): the rows that have each part.
-    is_reconstruction: bool = False
+    # Only for reconstruction: by position, the outputs of each column that its slope does not give.
+    own: dict[int, Array] | None = None
 
     @classmethod
     def of(cls, data: Data, rows: Array, is_series: bool) -> tuple[Self, Array, Array]:
@@ -31,15 +32,14 @@ class Several:
         outputs, owners = outputs[varies := outputs.any(axis=1)], owners[varies]
         if not len(outputs):
             raise ValueError("every target is constant in the rows that count")
-        if data.task == "reconstruction":
+        if data.sources is not None:
             scores = principal_scores(outputs.T, _COMPONENTS).T
             shares, zeros = np.vecdot(scores, scores), np.zeros(len(scores), np.intp)
             shares /= np.square(outputs).sum(dtype=float)
-            return (
-                cls(shares, zeros, zeros, None, True),
-                _narrowed(outputs.T),
-                _of_variance_1(scores),
-            )
+            placed = np.flatnonzero((data.kinds[data.sources] != 0) | np.isnan(y).any(axis=0))
+            own = {int(data.sources[at]): outputs[owners == at] for at in placed}
+            table = cls(shares, zeros, zeros, None, own)
+            return table, _narrowed(outputs.T), _of_variance_1(scores)
         # One target may drift where another does not, so in a series each gets its own covariance.
         parts = codes_of(owners if is_series else gap_patterns(y)[owners])
         order = np.argsort(parts, kind="stable")

@@ -21,7 +21,7 @@ from .constraints import read_constraints
 from .features import Table, as_rows, read_features, read_table
 from .frames import as_cells, column_labels
 from .rows import FEWEST_UNITS, describe_rows, has_labels, read_groups_and_times, require_aligned
-from .several import RECONSTRUCTION, own_target, read_several, target_columns, target_names
+from .several import own_target, read_several, target_columns, target_names
 from .splits import dealt, read_splits
 from .target import Target, read_target
 
@@ -66,7 +66,7 @@ class Job:
     @property
     def data(self) -> Data:
         table, y, task = self.table, self.target.values, self.target.task
-        rest = self.weights, self.structure, self.target.is_label
+        rest = self.weights, self.structure, self.target.is_label, self.target.sources
         return Data(table.values, table.kinds, y, task, *rest)
 
     def for_target(self, at: int, columns: Array) -> Job:
@@ -131,7 +131,7 @@ def read_job(
     X = as_rows(X)
     constraints = read_constraints(X, keep, feature_groups)
     table = read_table(X, constraints.keep.tolist(), find_gaps)
-    table = table if takes_sparse and task != RECONSTRUCTION else table.dense()
+    table = table if takes_sparse and task != "reconstruction" else table.dense()
     rows, columns = table.shape
     options = {"sample_weight": sample_weight, "groups": groups, "time": time}
     as_given = {name: each for name, each in options.items() if each is not None}
@@ -167,14 +167,14 @@ def _read_y(y: Any, table: Table, task: Any, is_wanted: Array, takes_several: bo
             raise ValueError("this method takes one target; only the gates take several")
     elif isinstance(y, Target):
         return replace(y.rows(is_wanted), is_used=None if is_wanted.all() else is_wanted)
-    elif task == RECONSTRUCTION:  # Any y is ignored, since a pipeline passes it on.
+    elif task == "reconstruction":  # Any y is ignored, since a pipeline passes it on.
         if is_wanted.all():
             return own_target(table)
         return replace(own_target(table.rows(np.flatnonzero(is_wanted))), is_used=is_wanted)
     elif task != "survival" and (columns := target_columns(y)):
         return read_several(columns, target_names(y, len(columns)), len(table), task, is_wanted)
     else:
-        check_task(task, (*TASKS, RECONSTRUCTION))
+        check_task(task, (*TASKS, "reconstruction"))
     return read_target(y, len(table), task, is_wanted)
 
 

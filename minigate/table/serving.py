@@ -9,7 +9,7 @@ import numpy as np
 from minigate.autograd import Array
 
 from .cells import NUMBERS, Reading, text_of, warn_of_new_levels
-from .frames import has_names, is_frame
+from .frames import has_names, is_frame, is_pandas
 lazy from .features import column_names, read_again, with_columns
 lazy from .text import listed
 
@@ -25,16 +25,19 @@ def read_kept(
     owner: str,
 ) -> Array:
     """The `kept` columns as numbers. `names` and `columns` are those of the fit."""
+    if is_pandas(X) and X.ndim == 1 and X.index.inferred_type == "string":  # One row of a frame.
+        X = X.to_dict()
     if isinstance(X, Mapping) and not hasattr(X, "nnz"):  # One kind of sparse matrix is a dict.
         X = _as_records(X, _kept_names(names, kept))
     if isinstance(X, list | tuple) and all(isinstance(row, Mapping) for row in X):
         own = [readings.get(at, NUMBERS) for at in kept.tolist()]
         return _read_records(X, _kept_names(names, kept), own)
-    # Without names from the fit, a frame with every column goes by position.
-    if not (is_frame(X) and (names or (has_names(X) and X.shape[1] != columns))):
+    wanted, labels = _kept_names(names, kept), column_names(X) if is_frame(X) else None
+    places = {name: at for at, name in enumerate(labels or [])}
+    # After a fit on an array, a frame with every column under other names goes by position.
+    is_own = bool(names) or (has_names(X) and (len(places) != columns or {*wanted} <= {*places}))
+    if not (labels and is_own):
         return read_again(with_columns(X, columns, names, owner), readings, kept)
-    places = {name: at for at, name in enumerate(column_names(X) or [])}
-    wanted = _kept_names(names, kept)
     _require_all(wanted, places, "X")
     found = np.array([places[name] for name in wanted], np.intp)
     pairs = zip(found.tolist(), kept.tolist(), strict=True)

@@ -12,7 +12,6 @@ from .frames import as_cells, column_labels, is_frame, take_columns
 from .target import Part, Target, read_target
 
 MAX_TARGETS = 1000
-RECONSTRUCTION = "reconstruction"
 
 
 def target_columns(y: Any) -> list[Any]:
@@ -68,4 +67,4 @@ def own_target(table: Table) -> Target:
         raise ValueError("every column of X is constant or set aside, so none can be reconstructed")
     labels = {at: np.array(each.labels) for at, each in table.readings.items() if each.labels}
     parts = tuple(Part(table.names[at], labels.get(at)) for at in varying.tolist())
-    return Target(RECONSTRUCTION, table.only(varying).values, parts=parts)
+    return Target("reconstruction", table.only(varying).values, parts=parts, sources=varying)

@@ -38,6 +38,7 @@ class Target:
     classes: Array | None = None
     is_used: Array | None = None  # For each row that was given, if some were left out.
     parts: tuple[Part, ...] = ()  # If there are several. Each has a column of values, NaN in gaps.
+    sources: Array | None = None  # For reconstruction, the column of X that each of those is.
 
     def rows(self, chosen: Array) -> Target:
         return replace(self, values=self.values[chosen], is_used=None)
@@ -120,8 +121,12 @@ def _present(values: Array, missing: Array, is_wanted: Array | None) -> tuple[Ar
     return values[is_used], is_used
 
 
+def is_missing(y: Any, rows: int) -> Array:
+    return _column(y, rows)[1]
+
+
 def has_target(y: Any, rows: int) -> Array:
-    if (missing := _column(y, rows)[1]).all():
+    if (missing := is_missing(y, rows)).all():
         raise ValueError("the target is missing (NaN) in all rows")
     return ~missing
 

@@ -47,6 +47,7 @@ def test_every_form_of_the_kept_columns_gives_the_same_chances(people):
     ):  # fmt: skip
         assert_allclose(model.predict_proba(given), expected, atol=1e-6)
     assert_allclose(model.predict_proba(part.iloc[1].to_dict()), expected[1:2], atol=1e-6)
+    assert_allclose(model.predict_proba(part.iloc[1]), expected[1:2], atol=1e-6)
     assert model.predict_proba([]).shape == (0, 2)
 
 
@@ -84,6 +85,11 @@ def test_a_model_of_an_array_takes_numbered_names(table):
     assert_allclose(
         model.predict({"x1": table.X[:, 1], "x0": table.X[:, 0]}), model.predict(table.X)
     )
+
+
+def test_numbered_names_count_even_if_every_column_is_kept(table):
+    model, row = mg.GateRegressor(**QUICK).fit(table.X[:, :2], table.two), {"x1": 0, "x0": 1}
+    assert model.predict(pd.DataFrame([row])) == model.predict(row) == pytest.approx(2, abs=0.1)
 
 
 def test_the_service_answers_without_scipy_or_pandas(people, tmp_path):

@@ -215,3 +215,24 @@ def test_bad_reconstructions(table):
 def test_none_or_all_of_a_table(k, count, share, table):
     selector = reconstructor(k=k).fit(table.X)
     assert (len(selector.summary()), selector.explained_) == (count, pytest.approx(share, abs=1e-4))
+
+
+def test_a_kept_category_counts_as_fully_explained(mixed):
+    X = mixed.X[["shop", "town", "size", "age"]]
+    assert reconstructor(k=4).fit(X).explained_ == pytest.approx(1, abs=1e-3)
+    assert reconstructor(k=2, keep=["shop", "town"]).fit(X).explained_ == pytest.approx(
+        0.5, abs=0.06
+    )
+
+
+def test_targets_go_by_name_and_rare_ones_are_passed_over(three, tmp_path):
+    X, Y = three[0], pd.DataFrame(three[1][:, [0, 2]] > 0, columns=["p", "q"]).astype(int)
+    model = mg.GateClassifier(**QUICK).fit(X, Y.assign(q=Y.q.where(Y.index > 20)))
+    assert model.score(X, Y[["q", "p"]]) == accuracy_score(Y, model.predict(X))
+    assert model.score(X, Y.assign(q=np.nan)) == accuracy_score(Y.p, model.predict(X)[:, 0])
+    for y in Y.p, Y.to_numpy():
+        with pytest.raises(ValueError, match="targets of the fit: 'p', 'q'"):
+            mg.report.write_html(model, X, y, tmp_path / "page.html")
+    rare = Y.assign(r=np.where(Y.index < 3, X[:, 9], np.nan))
+    path = mg.score_path(mg.GateSelector(**QUICK), X, rare, sizes=[], cv=2)
+    assert (abs(path.scores[0]) < 0.02, path.chosen_scores.min() > 0.5) == (True, True)

@@ -94,7 +94,7 @@ class Evidence:
         drops = {at: drop for at, (drop, _) in self.drops.items()}
         found = roles(source, significant - {*unseen}, drops)
         stand_ins = self._stand_ins()
-        served = targets_served(source, {*found, *unseen}) if source.problem.several else {}
+        served = targets_served(source, significant) if source.problem.several else {}
 
         def role(position: int) -> tuple[Role, tuple[int, ...]]:
             if position == structure.identifier:

@@ -17,10 +17,10 @@ type Served = dict[int, tuple[int, ...]]  # By a column's position in X, the str
 _LEAST_SHARE = 0.25  # Of a column, for another to stand for it: a correlation of a half.
 
 
-def targets_served(source: Source, useful: set[int]) -> Served:
+def targets_served(source: Source, significant: set[int]) -> Served:
     """Those to which it adds significantly, beside the other kept columns.
 
-    A column that is `useful` for all targets together serves at least the one it helps most.
+    A column that is `significant` only for all targets together serves the one it helps most.
     """
     problem, tests, found = source.problem, source.tests, dict[int, tuple[int, ...]]()
     assert problem.several
@@ -32,7 +32,7 @@ def targets_served(source: Source, useful: set[int]) -> Served:
         if own.any():
             each = [own, *(np.arange(len(own)) == at for at in np.flatnonzero(own))]
             evidence = np.max([log_p(*tests.by_response(terms)) for terms in each], axis=0)
-            count = max(int(np.sum(evidence > bar)), position in useful)
+            count = max(int(np.sum(evidence > bar)), position in significant)
             found[position] = tuple(dict.fromkeys(owners[np.argsort(-evidence)[:count]].tolist()))
     return found
 

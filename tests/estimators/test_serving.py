@@ -10,7 +10,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
@@ -138,14 +137,14 @@ def test_a_count_is_never_predicted_below_zero():
     assert mg.GateRegressor(**QUICK).fit(X, X[:, 0] + 2).predict(3 * X).min() < 0
 
 
-def test_chances_are_calibrated_for_a_rare_class(fraud):
-    """With 75 cases to learn from, the base rate alone has a standard error of 12%."""
-    X, y = fraud
-    chances = mg.GateClassifier(**QUICK).fit(X[:1500], y[:1500]).predict_proba(X[1500:])[:, 1]
-    risk = 0.75 * (X[:, 0] + X[:, 1])
-    true = expit(risk + brentq(lambda shift: expit(risk + shift).mean() - 0.05, -9, 0))[1500:]
+def test_chances_are_calibrated_for_a_rare_class():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 3))
+    true = expit(0.75 * (X[:, 0] + X[:, 1]) - 3.5)
+    model = mg.GateClassifier(k=2, random_state=0).fit(X, rng.random(len(X)) < true)
+    chances = model.predict_proba(X)[:, 1]
     for rows in np.array_split(np.argsort(chances), 3):
-        assert chances[rows].mean() == pytest.approx(true[rows].mean(), abs=0.005, rel=0.35)
+        assert chances[rows].mean() == pytest.approx(true[rows].mean(), rel=0.2)
 
 
 def test_a_constant_fold_scores_as_in_scikit_learn(table):

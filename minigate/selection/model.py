@@ -109,15 +109,7 @@ class Model:
         some = problem.spectra[:: 1 + problem.columns // 64] if problem.columns else spread[None]
         usual = np.median(np.square(some / spread).mean(axis=1))
         root = np.sqrt(self.weights / self.weights.mean() / usual, dtype=np.float32)
-        return np.asarray(covariance.cosines.undo(self.evened / spread) * root)
-
-    @cached_property
-    def evened(self) -> Array:
-        """The whitened errors. Targets that share a covariance are brought to one size."""
-        if not self.regression.design.problem.several:
-            return self.whitened
-        sizes = np.vecdot(self.whitened, self.whitened)[:, None] + 1e-12
-        return np.asarray(self.whitened * np.sqrt(sizes.mean() / sizes))
+        return np.asarray(covariance.cosines.undo(self.whitened / spread) * root)
 
     @cached_property
     def leading(self) -> Array:

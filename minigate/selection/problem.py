@@ -175,12 +175,11 @@ def encode(
     structure, tested, several = data.structure_of(rows), len(data.kinds), None
     as_is = data.task == "reconstruction"  # The share explained is of the table, as it stands.
     is_dependent = structure.is_correlated and not as_is
-    is_series = structure.times is not None
     if data.is_label is None:
         task, target = data.target(rows)
         responses = _responses(data.task, data.y[rows], scores := components(target))
     else:
-        several, target, responses = Several.of(data, rows, is_series)
+        several, target, responses = Several.of(data, rows, is_dependent)
         task = WITH_GAPS if np.isnan(target).any() else REGRESSION
         scores = responses if as_is else components(np.nan_to_num(target))
     shape, filled = (len(columns), len(rows)), 0

@@ -24,7 +24,7 @@ class Several:
     own: dict[int, Array] | None = None
 
     @classmethod
-    def of(cls, data: Data, rows: Array, is_series: bool) -> tuple[Self, Array, Array]:
+    def of(cls, data: Data, rows: Array, is_dependent: bool) -> tuple[Self, Array, Array]:
         """Also returns the target, row by row and with NaN in its gaps; and the responses."""
         assert data.is_label is not None
         y = data.y[rows]
@@ -40,8 +40,8 @@ class Several:
             own = {int(data.sources[at]): outputs[owners == at] for at in placed}
             table = cls(shares, zeros, zeros, None, own)
             return table, _narrowed(outputs.T), _of_variance_1(scores)
-        # One target may drift where another does not, so in a series each gets its own covariance.
-        parts = codes_of(owners if is_series else gap_patterns(y)[owners])
+        # Rows may be alike in one target and not in another, so each gets its own covariance.
+        parts = codes_of(owners if is_dependent else gap_patterns(y)[owners])
         order = np.argsort(parts, kind="stable")
         outputs, owners, parts = outputs[order], owners[order], parts[order]
         known = ~np.isnan(y[:, owners[np.unique(parts, return_index=True)[1]]].T)

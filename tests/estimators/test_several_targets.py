@@ -1,3 +1,4 @@
+import field
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -78,6 +79,17 @@ def test_one_drifting_target_brings_in_no_drifting_column():
     X = np.c_[rng.normal(size=(600, 2)), rng.normal(size=(600, 15)).cumsum(axis=0)]
     Y = X[:, :2] + np.c_[rng.normal(size=600), rng.normal(size=600).cumsum()]
     assert kept(X, Y) == [0, 1]
+
+
+def test_visits_that_are_alike_in_only_some_targets_bring_in_no_column():
+    rng = np.random.default_rng(12)
+    drawn, _ = field.ROWS["many_visits"](rng)
+    X = drawn[:, :-2]
+    Y = (
+        np.c_[rng.normal(size=len(X)), drawn[:, :-3:-1]]
+        + np.c_[X[:, 0], X[:, 2] * X[:, 3], X[:, 1]]
+    )
+    assert kept(X, Y, effort=1, random_state=12) == [0, 1, 2, 3]
 
 
 def test_groups_keep_and_fdr(three):

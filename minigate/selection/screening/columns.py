@@ -54,7 +54,7 @@ def _slope_scores(problem: Problem, model: Model) -> Array:
         scores = np.zeros((problem.columns, len(model.responses)))
         for shares in 1 / np.sqrt(covariance.variances), slow / np.sqrt(covariance.variances):
             sizes = np.einsum("ij,ij,j->i", problem.spectra, problem.spectra, shares**2) + 1e-6
-            sums = problem.spectra @ (model.evened * shares).T
+            sums = problem.spectra @ (model.whitened * shares).T
             scores = np.maximum(scores, np.square(sums) / sizes[:, None])
     return np.asarray(scores / novelty(problem, model)[:, None])
 
